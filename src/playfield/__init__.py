@@ -1,0 +1,3 @@
+"""Teach agents to play games in seconds on a laptop."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The shared vocabulary: behaviors, step batches and errors."""

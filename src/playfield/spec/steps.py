@@ -1,0 +1,62 @@
+"""The batches that pass between an environment and whoever plays it. Row i of every array is about `agents[i]`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Actions(NamedTuple):
+    """One row for each agent that asked for a decision, in the same order."""
+
+    continuous: NDArray[np.float32]
+    discrete: NDArray[np.int64]
+
+
+@dataclass(slots=True, kw_only=True)
+class AgentBatch:
+    """Agents of one behavior that report in this step.
+
+    `agents` are small whole numbers, which the environment may reuse after an ending. `rewards` have built up since
+    each agent's previous decision and belong to that decision. Group 0 is no group.
+    """
+
+    agents: NDArray[np.int64]
+    observations: tuple[Array, ...]
+    rewards: NDArray[np.float32]
+    teams: NDArray[np.int64] | None = None
+    groups: NDArray[np.int64] | None = None
+    group_rewards: NDArray[np.float32] | None = None
+
+    def __len__(self) -> int:
+        return len(self.agents)
+
+
+@dataclass(slots=True, kw_only=True)
+class Decisions(AgentBatch):
+    """Agents that want an action. `masks` is [agents, sum of branches], true where a choice is allowed."""
+
+    masks: NDArray[np.bool_] | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Endings(AgentBatch):
+    """Agents whose episode is over, with its final observation.
+
+    A `truncated` episode was cut short and would have gone on. An outcome is 1 for a win, -1 for a loss, else 0.
+    """
+
+    truncated: NDArray[np.bool_]
+    outcomes: NDArray[np.float32] | None = None
+    measures: Mapping[str, Array] = field(default_factory=dict)
+
+
+class Step(NamedTuple):
+    """One behavior's news. An agent in both parts ended first, and now starts a new episode."""
+
+    decisions: Decisions
+    endings: Endings | None = None
