@@ -184,6 +184,7 @@ class SelfPlaySettings(LenientSection):
 
 class BehaviorSettings(Section):
     label = "a behavior"
+    retired = ("framework",)
 
     trainer_type: Literal["ppo", "sac", "poca"] = Field(default="ppo", description="The learning algorithm.")
     hyperparameters: Annotated[PPOSettings | SACSettings, chosen_by("trainer_type", HYPERPARAMETERS)] = Field(
@@ -203,10 +204,6 @@ class BehaviorSettings(Section):
     even_checkpoints: bool = Field(default=False, description="Make the interval max_steps / keep_checkpoints.")
     init_path: Text | None = Field(default=None, description="A checkpoint to start from.")
     threaded: bool = Field(default=False, description="Update in the background while the games go on.")
-
-    @classmethod
-    def ignores(cls, key: str) -> bool:
-        return key == "framework"
 
     def overlaid_with(self, written: Mapping[str, Any]) -> dict[str, Any]:
         """The unvalidated settings of a behavior that has these as its `default_settings`."""

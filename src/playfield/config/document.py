@@ -158,6 +158,10 @@ def _explain(error: yaml.MarkedYAMLError) -> tuple[int, str]:
     line = mark.line + 1 if mark else 0
     if isinstance(error, _Refusal):
         return line, str(error.problem)
+    lines_so_far = (mark.buffer or "").splitlines()[:line] if mark else []
+    for number, text in enumerate(lines_so_far, start=1):
+        if re.match(r"[ \w-]*:?\xa0", text):  # pasted from a web page; the parser trips only on a later line
+            return number, "there is a no-break space here. Replace it with an ordinary one."
     complaint = f"{error.context} {error.problem}"
     causes = (words for fragment, words in _PLAIN_WORDS.items() if fragment in complaint)
     return line, next(causes, f"this is not valid YAML ({error.problem}).")

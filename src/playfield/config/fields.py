@@ -46,11 +46,12 @@ class Section(BaseModel):
 
     label: ClassVar[str] = ""  # what errors call the section, if not the key above it
     variant: ClassVar[str] = ""  # what selects this model, where several share a key
+    retired: ClassVar[tuple[str, ...]] = ()  # keys that ML-Agents once had here
 
     @classmethod
     def ignores(cls, key: str) -> bool:
         """Whether ML-Agents accepts this unknown key here, so that a file with it has to load."""
-        return False
+        return key in cls.retired
 
     @classmethod
     def without_null_sections(cls, data: Mapping[str, Any]) -> dict[str, Any]:

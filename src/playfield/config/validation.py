@@ -120,6 +120,8 @@ def _describe_unknown_key(path: KeyPath, value: Any, root: type[BaseModel]) -> s
     owner = value.section if isinstance(value, UnknownKey) else next(iter(here), root)
     text = f"unknown key {_show(key)}" + (f" in {_label(owner, parent)}." if parent else ".")
 
+    if key in getattr(owner, "retired", ()):
+        return f"{text} It is no longer used."
     homes = [(pattern, model) for pattern, model in sections if key in model.model_fields]
     if not homes:
         return f"{text} {suggest(key[:100], owner.model_fields)}"
