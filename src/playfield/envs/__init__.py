@@ -1,0 +1,1 @@
+"""The Environment contract, and the compiled games and Gymnasium behind it."""

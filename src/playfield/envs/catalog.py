@@ -1,0 +1,46 @@
+"""Open an environment by the name that users give it."""
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from playfield.config.reading import validate
+from playfield.envs.environment import Environment
+from playfield.games import GAMES
+from playfield.spec.errors import PlayfieldError, suggest
+
+if TYPE_CHECKING:
+    from playfield.kit.game import Game
+
+GYM_PREFIX = "gym:"
+
+
+def is_environment(name: str) -> bool:
+    return name in GAMES or name.startswith(GYM_PREFIX)
+
+
+def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> "Game":
+    """A built-in game. `locate` says where a parameter was written, for errors."""
+    if name not in GAMES:
+        raise PlayfieldError(f"There is no environment called '{name}'. {suggest(name, [*GAMES, GYM_PREFIX + 'ID'])}")
+    game_class = pkgutil.resolve_name(GAMES[name].entry_point)
+    return game_class(validate(game_class.Parameters, parameters, lambda path: locate(str(path[0])) if path else ""))
+
+
+def open_environment(
+    name: str,
+    count: int = 1,
+    parameters: Mapping[str, Any] | None = None,
+    *,
+    threads: int = 1,
+    drawn: bool = False,
+    locate: Callable[[str], str] = lambda _: "",
+) -> Environment:
+    """`count` games of a built-in game or of `gym:ID`. `drawn` says that `render` will be called."""
+    if name.startswith(GYM_PREFIX):
+        from playfield.envs.gymnasium_env import GymnasiumEnvironment
+
+        return GymnasiumEnvironment(name.removeprefix(GYM_PREFIX), count, parameters or {}, drawn)
+    from playfield.envs.compiled import CompiledEnvironment
+
+    return CompiledEnvironment(name, load_game(name, parameters or {}, locate), count, threads)

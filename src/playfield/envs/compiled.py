@@ -1,0 +1,104 @@
+"""A compiled game as an Environment: the dense case, in which every agent decides at every step and nothing is copied."""
+
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+
+from playfield.envs.environment import Environment, Steps
+from playfield.kit.batch import GameBatch
+from playfield.kit.game import TRUNCATED, Game
+from playfield.spec.steps import Actions, Array, Decisions, Endings, Step
+
+
+class CompiledEnvironment(Environment):
+    """A behavior's agent `p * count + i` is its player p in instance i."""
+
+    def __init__(self, name: str, game: Game, count: int, threads: int = 1) -> None:
+        self.name = name
+        self.batch = GameBatch(game, count, threads)
+        self.behaviors = self.batch.behaviors
+        self.steps_per_second = game.steps_per_second
+        self._players: dict[str, slice] = {}
+        for behavior, numbers in itertools.groupby(range(len(game.players)), lambda p: game.players[p].behavior):
+            if behavior in self._players:
+                raise ValueError(f"{name} must list the players of {behavior} together")
+            first, *others = numbers
+            self._players[behavior] = slice(first, first + 1 + len(others))
+        self._decisions = {behavior: self._view_decisions(behavior) for behavior in self._players}
+
+    def reset(self, seed: int) -> Steps:
+        self.batch.reset(seed)
+        return {behavior: Step(decisions) for behavior, decisions in self._decisions.items()}
+
+    def step(self, actions: Mapping[str, Actions]) -> Steps:
+        for behavior, chosen in actions.items():
+            target = self._split_actions(self.batch.buffers.actions, behavior)
+            target[0][:], target[1][:] = chosen
+        ended = self.batch.ended() if self.batch.step() else None
+        return {
+            behavior: Step(decisions, None if ended is None else self._endings(behavior, ended))
+            for behavior, decisions in self._decisions.items()
+        }
+
+    def snapshot(self) -> dict[str, Array]:
+        buffers = self.batch.buffers
+        # Field by field, so that it still opens after the record's layout changes.
+        fields = {f"states.{name}": buffers.states[name].copy() for name in buffers.states.dtype.names or ()}
+        return {**fields, "observations": buffers.observations.copy()}
+
+    def restore(self, snapshot: Mapping[str, Array]) -> bool:
+        if {key: value.shape for key, value in self.snapshot().items()} != {k: v.shape for k, v in snapshot.items()}:
+            return False
+        buffers = self.batch.buffers
+        for name in buffers.states.dtype.names or ():
+            buffers.states[name] = snapshot[f"states.{name}"]
+        buffers.observations[:] = snapshot["observations"]
+        return True
+
+    def scripted_actions(self, behavior: str) -> Actions:
+        continuous, discrete = self._split_actions(self.batch.scripted_actions(), behavior)
+        return Actions(continuous, discrete.astype(np.int64))
+
+    def render(self) -> Array:
+        return self.batch.picture(0)
+
+    def _split_actions(self, actions: Array, behavior: str) -> tuple[Array, Array]:
+        spec = self.behaviors[behavior].actions
+        rows = actions[self._players[behavior]].reshape(-1, actions.shape[-1])
+        return rows[:, : spec.continuous], rows[:, spec.continuous : spec.continuous + len(spec.branches)]
+
+    def _split_sensors(self, observations: Array, behavior: str) -> tuple[Array, ...]:
+        sensors, rows = self.behaviors[behavior].sensors, observations.reshape(-1, observations.shape[-1])
+        parts = np.split(rows, np.cumsum([sensor.size for sensor in sensors]), axis=1)[:-1]
+        return tuple(part.reshape(-1, *sensor.shape) for part, sensor in zip(parts, sensors, strict=True))
+
+    def _view_decisions(self, behavior: str) -> Decisions:
+        buffers, count, which = self.batch.buffers, self.batch.count, self._players[behavior]
+        players = self.batch.game.players[which]
+        groups = np.array([[player.group] for player in players])
+        # Each instance's groups get numbers of their own.
+        groups = np.where(groups, groups + groups.max() * np.arange(count), 0).ravel()
+        return Decisions(
+            agents=np.arange(len(players) * count),
+            observations=self._split_sensors(buffers.observations[which], behavior),
+            rewards=buffers.rewards[which].reshape(-1),
+            teams=np.repeat([player.team for player in players], count),
+            groups=groups if groups.any() else None,
+        )
+
+    def _endings(self, behavior: str, instances: Array) -> Endings:
+        buffers, which, decisions = self.batch.buffers, self._players[behavior], self._decisions[behavior]
+        players = which.stop - which.start
+        agents = (np.arange(players)[:, None] * self.batch.count + instances).ravel()
+        each = np.tile(instances, players)
+        return Endings(
+            agents=agents,
+            observations=self._split_sensors(buffers.final_observations[which, instances], behavior),
+            rewards=decisions.rewards[agents],
+            teams=None if decisions.teams is None else decisions.teams[agents],
+            groups=None if decisions.groups is None else decisions.groups[agents],
+            truncated=buffers.statuses[each] == TRUNCATED,
+            outcomes=buffers.final_states["outcomes"][instances, which].T.ravel(),
+            measures={name: buffers.final_states[name][each] for name in self.batch.game.measures},
+        )

@@ -1,0 +1,55 @@
+"""The one contract between every kind of environment and whoever plays it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Self
+
+from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Actions, Array, Step
+
+Steps = Mapping[str, Step]
+
+
+class Environment(ABC):
+    """Agents of named behaviors, which may decide at different times, appear and vanish.
+
+    A step leaves out behaviors with no news. Its arrays are valid until the next call, which may overwrite them.
+    """
+
+    name: str
+    behaviors: Mapping[str, BehaviorSpec]
+    steps_per_second: float = 30.0  # in real time
+
+    @abstractmethod
+    def reset(self, seed: int) -> Steps:
+        """Start again. Episodes under way are dropped, with no endings."""
+
+    @abstractmethod
+    def step(self, actions: Mapping[str, Actions]) -> Steps:
+        """Answer the last step's decisions, and run until some agent has news."""
+
+    def snapshot(self) -> dict[str, Array] | None:
+        """All that `restore` needs to go on exactly from here, or None if this environment can't."""
+        return None
+
+    def restore(self, snapshot: Mapping[str, Array]) -> bool:
+        """Go back to a snapshot, whose decisions are still to be answered. False if it doesn't fit."""
+        return False
+
+    def scripted_actions(self, behavior: str) -> Actions:
+        """The scripted player's answers to the last step's decisions."""
+        raise PlayfieldError(f"{self.name} has no scripted player.")
+
+    def render(self) -> Array:
+        """A uint8 [height, width, 3] picture of the game that agent 0 plays."""
+        raise PlayfieldError(f"{self.name} can't be drawn.")
+
+    def close(self) -> None:  # noqa: B027  (most have nothing to close)
+        """Let go of whatever the environment holds."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

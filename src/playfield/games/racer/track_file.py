@@ -1,0 +1,47 @@
+"""Users' tracks: `{"points": [[x, z], ...], "closed": true, "width": 10}`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from playfield.config.reading import validate
+from playfield.games.racer.outlines import Outline
+from playfield.spec.errors import PlayfieldError
+
+MAX_BYTES = 2_000_000
+Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+
+
+class TrackFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    points: list[tuple[Coordinate, Coordinate]] = Field(min_length=2, max_length=10_000)
+    closed: bool = True
+    width: float = Field(10.0, ge=3, le=50)
+    name: str | None = None
+
+
+def read_outline(path: Path) -> Outline:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise PlayfieldError(f"{path} is too large for a track: the limit is {MAX_BYTES:,} bytes.")
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise PlayfieldError(f"Can't read the track {path}: {error.strerror}.") from error
+    except json.JSONDecodeError as error:
+        raise PlayfieldError(f"{path}, line {error.lineno}: this isn't JSON. {error.msg}.") from error
+    except (ValueError, RecursionError) as error:
+        raise PlayfieldError(f"{path} isn't JSON: {error}.") from error
+    track = validate(TrackFile, document, lambda _: str(path))
+
+    # Drawing tools repeat points, and close a loop by repeating its first.
+    points = np.array(track.points)
+    points = points[np.append(True, np.linalg.norm(np.diff(points, axis=0), axis=1) > 1e-6)]
+    if track.closed and np.linalg.norm(points[-1] - points[0]) <= 1e-6:
+        points = points[:-1]
+    if len(points) < 2 + track.closed:
+        raise PlayfieldError(f'{path}: a loop needs 3 different points, and a track with "closed": false needs 2.')
+    return Outline(str(path), points, track.closed, track.width)

@@ -1,0 +1,108 @@
+"""Compile plain Python with Numba, and cache the result under a hash of all the code it reaches.
+
+Numba's own cache watches only the file that defines a function, so it would run stale code after an edit to a helper
+or a constant. Numba names its cache files after the function, so a copy named after the hash gets files of its own.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.extending import intrinsic, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Fast arithmetic, less the flags that assume there are no NaNs or infinities: those must stay detectable.
+_OPTIONS: dict[str, Any] = {"fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}, "error_model": "numpy"}
+_LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names}  # Numba has its own versions of what it supports in these
+_registered: set[FunctionType] = set()
+_compiled: dict[str, Any] = {}
+
+
+def compiled(function: Function, **bindings: Callable[..., Any]) -> Function:
+    """`function` as machine code that releases the GIL. The functions it calls need no decorator.
+
+    `bindings` replace global names in it, which is how one batch loop serves every game.
+    """
+    source = cast(FunctionType, function)
+    copy = FunctionType(source.__code__, source.__globals__ | bindings, None, source.__defaults__, source.__closure__)
+    reached: list[FunctionType] = []
+    description = repr((_OPTIONS, list(_describe(copy, reached))))
+    copy.__qualname__ = f"{source.__name__}_{hashlib.sha256(description.encode()).hexdigest()[:16]}"
+    if copy.__qualname__ not in _compiled:
+        for helper in set(reached) - _registered - {copy}:
+            register_jitable(forceinline=True, **_OPTIONS)(helper)
+            _registered.add(helper)
+        _compiled[copy.__qualname__] = numba.njit(copy, cache=True, nogil=True, **_OPTIONS)
+    return _compiled[copy.__qualname__]
+
+
+def _describe(value: Any, reached: list[FunctionType], names: frozenset[str] = frozenset()) -> Iterator[Any]:
+    """Everything about `value` that Numba would build into machine code. Appends the functions it meets to `reached`.
+
+    `names` are the attributes that the calling code may look up on a module.
+    """
+    if isinstance(value, FunctionType) and value.__module__.partition(".")[0] not in _LIBRARIES:
+        if value in reached:
+            yield reached.index(value)
+            return
+        reached.append(value)
+        names = frozenset(_names(value.__code__))
+        used = [(name, value.__globals__[name]) for name in sorted(names & value.__globals__.keys())]
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        yield from _describe((value.__code__, value.__defaults__, used, cells), reached, names)
+    elif isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
+        for name in sorted(names & vars(value).keys()):
+            yield from _describe((name, getattr(value, name)), reached, names - {name})
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_varnames
+        yield from _describe(value.co_consts, reached)
+    elif isinstance(value, tuple | list):
+        yield len(value)
+        for item in value:
+            yield from _describe(item, reached, names)
+    elif isinstance(value, frozenset):
+        yield sorted(map(repr, value))
+    elif isinstance(value, np.ndarray):
+        yield str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    elif isinstance(value, int | float | complex | str | bytes | np.generic | np.dtype | None):
+        yield repr(value)
+    elif hasattr(value, "py_func"):  # already decorated with `numba.njit`
+        yield from _describe(value.py_func, reached)
+    else:
+        yield getattr(value, "__name__", type(value).__name__), getattr(value, "_fields", None)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def borrowed(typing_context: Any, value_type: Any) -> Any:
+    """In compiled code, `value` with reference counting off for its arrays. The caller must keep them alive.
+
+    Otherwise every call that is handed a tuple of arrays pays two atomic operations for each of them.
+    """
+
+    def borrow(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.BaseTuple):
+            items = [borrow(context, builder, item, builder.extract_value(value, i)) for i, item in enumerate(kind)]
+            return context.make_tuple(builder, kind, items)
+        if isinstance(kind, types.Array):
+            array = context.make_array(kind)(context, builder, value)
+            array.meminfo = array.meminfo.type(None)
+            return array._getvalue()
+        context.nrt.incref(builder, kind, value)
+        return value
+
+    return value_type(value_type), lambda context, builder, _, arguments: borrow(
+        context, builder, value_type, arguments[0]
+    )

@@ -1,0 +1,100 @@
+"""The base of every game: a state record, and plain Python functions that play one instance."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.steps import Array
+
+Record = Any  # a NumPy record, whose fields are known only at run time
+
+# What `Game.step` returns.
+PLAYING, ENDED, TRUNCATED = 0, 1, 2
+
+
+class GameParameters(BaseModel):
+    """What users can set with `--param`. A game's subclass adds its rules and rewards."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    levels: int = Field(200, ge=1, le=1_000_000, description="How many generated levels to play")
+    first_level: int = Field(0, ge=0, le=2_000_000_000, description="The number of the first of them")
+
+
+class Player(NamedTuple):
+    """One agent of an instance. Players with the same `group`, if it isn't 0, cooperate."""
+
+    behavior: str
+    team: int = 0
+    group: int = 0
+
+
+class World(NamedTuple):
+    """What all instances share and none may change: the numeric parameters, and the game's level data."""
+
+    rules: Record
+    levels: Any
+
+
+class Game(ABC):
+    """Subclass this, and the kit compiles the static methods and runs thousands of instances.
+
+    They may use what Numba supports, and call any other such functions. Each gets the instance's `state`: a record
+    with the game's `fields` and these of the kit's:
+
+    - `random`, for `kit.random`;
+    - `level`, drawn from the `levels` before each `reset`;
+    - `steps`, counted from the start of the episode, including the current one;
+    - `outcomes`, one for each player, which the game may set to 1 for a win and -1 for a loss.
+    """
+
+    Parameters: ClassVar[type[GameParameters]] = GameParameters
+    players: ClassVar[tuple[Player, ...]]
+    fields: ClassVar[list[tuple[Any, ...]]]  # as for `numpy.dtype`; all are zero when `reset` is called
+    measures: ClassVar[tuple[str, ...]] = ()  # the fields that are reported when an episode ends
+    steps_per_second: ClassVar[float] = 50.0
+
+    def __init__(self, parameters: GameParameters) -> None:
+        self.parameters = parameters
+
+    @abstractmethod
+    def behaviors(self) -> dict[str, BehaviorSpec]:
+        """What each behavior named in `players` senses and does."""
+
+    def build_levels(self) -> Any:
+        """Read-only arrays, or tuples of them, for `world.levels`."""
+        return 0
+
+    def build_world(self) -> World:
+        numbers = {name: value for name, value in self.parameters if isinstance(value, int | float)}
+        layout = [(name, np.float32 if isinstance(value, float) else np.int64) for name, value in numbers.items()]
+        rules = np.rec.array([tuple(numbers.values())], dtype=np.dtype(layout, align=True))
+        return World(rules[0], self.build_levels())
+
+    @classmethod
+    def state_dtype(cls) -> np.dtype[np.void]:
+        own = [("random", "u8"), ("level", "i8"), ("steps", "i8"), ("outcomes", "f4", (len(cls.players),))]
+        return np.dtype([*own, *cls.fields], align=True)
+
+    @staticmethod
+    @abstractmethod
+    def reset(state: Record, world: World, /) -> None:
+        """Start an episode."""
+
+    @staticmethod
+    @abstractmethod
+    def step(state: Record, world: World, actions: Array, rewards: Array, /) -> int:
+        """Play `actions[player]` (continuous values, then choices), add to `rewards[player]`, and return a status."""
+
+    @staticmethod
+    @abstractmethod
+    def observe(state: Record, world: World, player: int, frame: Array, /) -> None:
+        """Write the newest frame of each of the player's sensors, one after another. The kit stacks them."""
+
+    @staticmethod
+    @abstractmethod
+    def script(state: Record, world: World, player: int, action: Array, /) -> None:
+        """Write the scripted player's action."""

@@ -1,0 +1,104 @@
+"""The compiled loops over a batch of instances. Each game gets its own copies, with its functions bound in."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from playfield.kit.compiling import borrowed, compiled
+from playfield.kit.game import PLAYING, Game, World
+from playfield.kit.random import integer
+from playfield.spec.steps import Array
+
+# Bound when a game's copy is compiled.
+reset_game: Any
+step_game: Any
+observe_game: Any
+script_game: Any
+
+RESTART = -1  # as a status: start an episode on the level that is already in its record
+
+
+class Buffers(NamedTuple):
+    """A batch's arrays. Players come first, so that a behavior's agents are one block."""
+
+    states: Array  # [instances]
+    statuses: Array  # [instances]
+    actions: Array  # [players, instances, values]
+    rewards: Array  # [players, instances]
+    observations: Array  # [players, instances, values]: the sensors, each with its stack
+    frames: Array  # [instances, values]: where `observe` writes
+    stacks: Array  # [players, sensors, (frame size, frames)]
+    final_states: Array  # of the episodes that have just ended
+    final_observations: Array
+    blank_state: Array  # [1]
+
+
+def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_once: bool) -> int:
+    """Step a slice of the instances and return how many ended.
+
+    One that ends starts again at once, or else in place of its next step.
+    """
+    buffers, world = borrowed(buffers), borrowed(world)
+    ended = 0
+    for instance in range(start, stop):
+        state, status = buffers.states[instance], buffers.statuses[instance]
+        rewards = buffers.rewards[:, instance]
+        rewards[:] = 0.0
+        restart = status == RESTART or (status != PLAYING and not restart_at_once)
+        buffers.statuses[instance] = PLAYING
+        # One pass steps or restarts. Both share the calls below, which halves the compile time.
+        while True:
+            if restart:
+                if status != RESTART:
+                    state.level = world.rules.first_level + integer(state, world.rules.levels)
+                random, level = state.random, state.level
+                buffers.states[instance] = buffers.blank_state[0]
+                state.random, state.level = random, level
+                buffers.observations[:, instance] = 0.0
+                reset_game(state, world)
+            else:
+                state.steps += 1
+                status = buffers.statuses[instance] = step_game(state, world, buffers.actions[:, instance], rewards)
+            for player in range(len(rewards)):
+                observe_game(state, world, player, buffers.frames[instance])
+                _push_frame(buffers.observations[player, instance], buffers.frames[instance], buffers.stacks[player])
+            if restart or status == PLAYING:
+                break
+            ended += 1
+            buffers.final_states[instance] = state
+            for player in range(len(rewards)):
+                _copy(buffers.observations[player, instance], buffers.final_observations[player, instance])
+            if not restart_at_once:
+                break
+            restart = True
+    return ended
+
+
+def run_scripts(buffers: Buffers, world: World, actions: Array) -> None:
+    buffers, world = borrowed(buffers), borrowed(world)
+    for player in range(actions.shape[0]):
+        for instance in range(actions.shape[1]):
+            script_game(buffers.states[instance], world, player, actions[player, instance])
+
+
+def compile_advance(game: Game) -> Callable[[Buffers, World, int, int, bool], int]:
+    return compiled(advance, reset_game=game.reset, step_game=game.step, observe_game=game.observe)
+
+
+def compile_scripts(game: Game) -> Callable[[Buffers, World, Array], None]:
+    return compiled(run_scripts, script_game=game.script)
+
+
+def _push_frame(observation: Array, frame: Array, stacks: Array) -> None:
+    for sensor in range(len(stacks)):
+        size, count = stacks[sensor, 0], stacks[sensor, 1]
+        for _ in range(count - 1):
+            _copy(observation[size : 2 * size], observation)
+            observation = observation[size:]
+        _copy(frame[:size], observation)
+        observation, frame = observation[size:], frame[size:]
+
+
+def _copy(source: Array, target: Array) -> None:
+    # Numba's slice assignment is several times slower than this, which becomes vector moves.
+    for i in range(len(source)):
+        target[i] = source[i]

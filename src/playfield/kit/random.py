@@ -1,0 +1,28 @@
+"""Random numbers (SplitMix64) whose state is the `random` field of a game's record.
+
+So an instance plays the same whatever the batch size or the threads, and a checkpoint can hold its luck.
+"""
+
+from typing import Any
+
+import numpy as np
+
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+
+
+def scramble(bits: Any) -> Any:
+    """A well-mixed uint64 for each uint64 given."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def uniform(state: Any, low: float, high: float) -> float:
+    """A number in [low, high)."""
+    state.random += _INCREMENT
+    return low + (high - low) * ((scramble(state.random) >> np.uint64(11)) * 2.0**-53)
+
+
+def integer(state: Any, count: int) -> int:
+    """A whole number in [0, count)."""
+    return int(uniform(state, 0.0, count))

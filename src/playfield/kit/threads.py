@@ -1,0 +1,29 @@
+"""Share a batch between threads.
+
+These threads sleep when idle. OpenMP's spin instead, which makes them slower than one thread on a busy laptop.
+"""
+
+import itertools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+MAX_THREADS = 64
+_pool = ThreadPoolExecutor(MAX_THREADS, "playfield")  # starts a thread only when none is idle
+
+
+def map_slices(work: Callable[[slice], Result], count: int, threads: int, smallest: int = 1) -> list[Result]:
+    """Call `work` on even slices of `range(count)` at once: at most `threads`, none shorter than `smallest`."""
+    parts = min(threads, count // smallest)
+    if parts <= 1:
+        return [work(slice(0, count))]
+    edges = [count * part // parts for part in range(parts + 1)]
+    first, *others = itertools.starmap(slice, itertools.pairwise(edges))
+    futures = [_pool.submit(work, part) for part in others]
+    try:
+        return [work(first), *(future.result() for future in futures)]
+    except BaseException:
+        wait(futures)  # they write into the caller's arrays
+        raise
