@@ -8,6 +8,7 @@ import numpy as np
 from playfield.kit import loops
 from playfield.kit.game import PLAYING, Game, World
 from playfield.kit.random import scramble
+from playfield.kit.rendering import Renderer
 from playfield.kit.threads import map_slices
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
@@ -53,6 +54,14 @@ class GameBatch:
         actions = np.zeros_like(self.buffers.actions)
         self._run_scripts(self.buffers, self.world, actions)
         return actions
+
+    def picture(self, instance: int, width: int = 960, height: int = 540) -> Array:
+        """A new uint8 [height, width, 3] picture of an instance. The first call compiles the drawing."""
+        return self._renderer.picture(self.buffers.states[instance], width, height)
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self.game, self.world)
 
     @cached_property
     def _run_scripts(self) -> Callable[[loops.Buffers, World, Array], None]:

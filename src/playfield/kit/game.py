@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from playfield.kit.scene import DEFAULT_MAX_SHAPES, Scene
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
 
@@ -56,6 +57,7 @@ class Game(ABC):
     fields: ClassVar[list[tuple[Any, ...]]]  # as for `numpy.dtype`; all are zero when `reset` is called
     measures: ClassVar[tuple[str, ...]] = ()  # the fields that are reported when an episode ends
     steps_per_second: ClassVar[float] = 50.0
+    max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
 
     def __init__(self, parameters: GameParameters) -> None:
         self.parameters = parameters
@@ -98,3 +100,7 @@ class Game(ABC):
     @abstractmethod
     def script(state: Record, world: World, player: int, action: Array, /) -> None:
         """Write the scripted player's action."""
+
+    @staticmethod  # noqa: B027  (a game trains without it)
+    def draw(state: Record, world: World, scene: Scene, /) -> None:
+        """List a camera and shapes in `scene` with the functions of `kit.scene`, and leave `state` as it is."""

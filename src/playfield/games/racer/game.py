@@ -1,6 +1,6 @@
 """The racer's parts, put together for the kit."""
 
-from playfield.games.racer import driver, rules, senses
+from playfield.games.racer import drawing, driver, rules, senses
 from playfield.games.racer.parameters import RacerParameters
 from playfield.games.racer.tracks import Tracks, build_tracks
 from playfield.kit.game import Game, Player
@@ -19,6 +19,7 @@ class Racer(Game):
     step = staticmethod(rules.step)
     observe = staticmethod(senses.observe)
     script = staticmethod(driver.drive)
+    draw = staticmethod(drawing.draw)
 
     def behaviors(self) -> dict[str, BehaviorSpec]:
         stack, choices = self.parameters.stack, 2 * rules.NEUTRAL + 1

@@ -1,0 +1,192 @@
+"""The racer's picture: the race seen from above the car, what the car senses, and a dashboard."""
+
+import math
+
+import numpy as np
+
+from playfield.games.racer.rules import OBSTACLE_HALF_SIZE, RAYS, TICK
+from playfield.games.racer.scenery import SHADOW, WHITE, draw_grass, draw_objects, draw_road
+from playfield.games.racer.tracks import CHECKPOINTS
+from playfield.kit.game import Record, World
+from playfield.kit.geometry import turned
+from playfield.kit.scene import BOTTOM, LEFT, RIGHT, TOP, Scene, box, camera, disc, faded, in_view, line, pin, text
+from playfield.spec.steps import Array
+
+COLLECTED, NEXT, TO_COME = 0x4ADE80, 0xFFD23F, 0x8FB8FF
+PAINT, WALL_RAY, SPARK = 0xFF4B33, 0x5EE6FF, 0xFFB02E
+_INK, _GLASS, _DIM = 0x14171D, 0x16283C, 0x9FB0C3
+_PANEL = faded(0x10151F, 0.86)
+
+# Models are boxes of (x, z, width, length, colour, corner radius), facing +z.
+_CAR = np.array(
+    [
+        *[(x, z, 0.26, 0.42, _INK, 0.07) for x in (-0.5, 0.5) for z in (-0.5, 0.52)],
+        (0.0, 0.0, 1.0, 1.9, PAINT, 0.3),
+        *[(x, 0.0, 0.12, 1.88, WHITE, 0.0) for x in (-0.1, 0.1)],
+        (0.0, -0.08, 0.8, 1.02, _GLASS, 0.22),
+        (0.0, -0.15, 0.7, 0.48, 0xFF7A5C, 0.1),
+        *[(x, -0.15, 0.12, 0.48, WHITE, 0.0) for x in (-0.1, 0.1)],
+        *[(x, 0.81, 0.2, 0.14, 0xFFF3B0, 0.06) for x in (-0.3, 0.3)],
+        (0.0, -0.9, 1.14, 0.2, 0xB92718, 0.05),
+    ]
+)
+_SIDE = 2 * OBSTACLE_HALF_SIZE
+_OBSTACLE = np.array(
+    [
+        (0.0, 0.0, _SIDE, _SIDE, 0x8A5226, 0.08),
+        *[(x, 0.0, 0.56, _SIDE - 0.5, 0xD99A50, 0.0) for x in (-0.96, -0.32, 0.32, 0.96)],
+        *[(0.0, z, _SIDE - 0.2, 0.4, 0xEDB56C, 0.04) for z in (-1.2, 0.0, 1.2)],
+    ]
+)
+_MAP_SIZE, _MAP_LINES = 27.0, 300
+
+
+def draw(car: Record, world: World, scene: Scene) -> None:
+    tracks, x, z = world.levels, np.float64(car.x), np.float64(car.z)
+    width, closed = np.float64(tracks.shapes[car.track].width), tracks.shapes[car.track].closed
+    stations = tracks.stations[tracks.first_station[car.track] : tracks.first_station[car.track + 1]]
+    checkpoints = tracks.checkpoints.segments[car.track * CHECKPOINTS : (car.track + 1) * CHECKPOINTS]
+
+    camera(scene, x, z, max(30.0, width + 8.0))
+    draw_grass(scene, x, z)
+    draw_road(scene, stations, width, closed)
+    draw_objects(scene, stations, width, x, z)
+    _draw_chequers(scene, checkpoints[0 if closed else CHECKPOINTS - 1], width)
+    _draw_checkpoints(scene, checkpoints, car.checkpoints)
+    for index in range(world.rules.obstacles):
+        obstacle = car.obstacles[index]
+        _draw_model(scene, _OBSTACLE, obstacle[0], obstacle[1], math.atan2(obstacle[2], obstacle[3]), _SIDE, _SIDE)
+    _draw_rays(scene, car, world.rules.ray_length)
+    _draw_motion(scene, car)
+    _draw_model(scene, _CAR, car.x, car.z, car.angle, 1.2, 1.9)
+    _draw_dashboard(scene, car)
+    _draw_map(scene, car, stations, checkpoints)
+
+
+def _draw_model(scene: Scene, parts: Array, x: float, z: float, angle: float, width: float, length: float) -> None:
+    box(scene, x + width / 8, z - width / 7, width, length, SHADOW, angle, 0.3)
+    for part in parts:
+        right, up = turned(part[0], part[1], math.cos(angle), math.sin(angle))
+        box(scene, x + right, z + up, part[2], part[3], int(part[4]), angle, part[5])
+
+
+def _draw_chequers(scene: Scene, across: Array, width: float) -> None:
+    columns = int(width / 0.7)
+    step_x, step_z = (across[2] - across[0]) / columns, (across[3] - across[1]) / columns
+    for column in range(columns):
+        for row in range(-2, 2):
+            x = across[0] + (column + 0.5) * step_x - (row + 0.5) * step_z
+            z = across[1] + (column + 0.5) * step_z + (row + 0.5) * step_x
+            colour = WHITE if (row + column) % 2 else _INK
+            box(scene, x, z, width / columns, width / columns, colour, np.float64(math.atan2(step_x, step_z)), 0.0)
+
+
+def _draw_checkpoints(scene: Scene, checkpoints: Array, collected: int) -> None:
+    for index in range(CHECKPOINTS):
+        x0, z0, x1, z1 = checkpoints[index, 0], checkpoints[index, 1], checkpoints[index, 2], checkpoints[index, 3]
+        if not in_view(scene, x0, z0, math.hypot(x1 - x0, z1 - z0) + 1.0):
+            continue
+        colour = COLLECTED if index < collected else NEXT if index == collected else TO_COME
+        if colour == NEXT:
+            line(scene, x0, z0, x1, z1, 1.3, faded(NEXT, 0.2))
+        line(scene, x0, z0, x1, z1, 0.36 if colour == NEXT else 0.16, faded(colour, 1.0 if colour == NEXT else 0.55))
+        for x, z in ((x0, z0), (x1, z1)):
+            disc(scene, x, z, 0.48, _INK)
+            disc(scene, x, z, 0.34, colour)
+
+
+def _draw_rays(scene: Scene, car: Record, length: float) -> None:
+    """Each ray ends at its wall. A ring on its way marks the checkpoint that it sees."""
+    x, z = np.float64(car.x), np.float64(car.z)
+    for ray in range(RAYS - 1):  # the last is the first again
+        way_x, way_z = car.rays_x[ray], car.rays_z[ray]
+        hit = car.wall_nearness[ray] * length > 1.0
+        wall = 1.0 / car.wall_nearness[ray] if hit else length
+        line(scene, x, z, x + way_x * wall, z + way_z * wall, 0.08, faded(WALL_RAY, 0.7 if hit else 0.3))
+        if hit:
+            disc(scene, x + way_x * wall, z + way_z * wall, 0.22, WALL_RAY)
+        nearness = max(car.wanted_nearness[ray], car.other_nearness[ray])
+        if nearness * length > 1.0:
+            colour = NEXT if car.wanted_nearness[ray] > car.other_nearness[ray] else COLLECTED
+            seen = 1.0 / nearness
+            if seen > wall:  # checkpoint rays pass through walls
+                line(
+                    scene,
+                    x + way_x * wall,
+                    z + way_z * wall,
+                    x + way_x * seen,
+                    z + way_z * seen,
+                    0.06,
+                    faded(colour, 0.4),
+                )
+            disc(scene, x + way_x * seen, z + way_z * seen, 0.26, _INK)
+            disc(scene, x + way_x * seen, z + way_z * seen, 0.18, colour)
+
+
+def _draw_motion(scene: Scene, car: Record) -> None:
+    """Streaks that grow with speed, and sparks where the car touches something."""
+    for side in (-0.42, 0.42):
+        right, up = turned(side, -0.6, car.heading_x * 0.0 + car.heading_z, car.heading_x)
+        x, z = car.x + right, car.z + up
+        for seconds in (0.03, 0.06, 0.1):
+            line(scene, x, z, x - car.velocity_x * seconds, z - car.velocity_z * seconds, 0.22, faded(WHITE, 0.13))
+    if car.touching:
+        ray = 0
+        for other in range(RAYS):
+            ray = other if car.wall_nearness[other] > car.wall_nearness[ray] else ray
+        distance = 1.0 / max(car.wall_nearness[ray], 1.0)
+        x, z = car.x + car.rays_x[ray] * distance, car.z + car.rays_z[ray] * distance
+        disc(scene, x, z, 1.5, faded(SPARK, 0.35))
+        for spark in range(9):
+            angle, reach = 2.4 * spark + car.steps, 1.0 + 0.3 * ((spark + car.steps) % 5)
+            way_x, way_z = reach * math.sin(angle), reach * math.cos(angle)
+            line(scene, x + way_x / 2, z + way_z / 2, x + way_x, z + way_z, 0.13, SPARK if spark % 2 else 0xFFF6C9)
+
+
+def _draw_dashboard(scene: Scene, car: Record) -> None:
+    pin(scene, LEFT, TOP)
+    box(scene, 23.0, -13.5, 40.0, 21.0, _PANEL, 0.0, 2.2)
+    readings = (
+        ("SCORE", "{}", car.score, 1, 6.0, LEFT),
+        ("TIME", "{}", car.steps * TICK, 1, 40.0, RIGHT),
+    )
+    for label, pattern, number, decimals, x, align in readings:
+        text(scene, label, x, -6.8, 1.9, _DIM, align, 0.0, 0)
+        text(scene, pattern, x, -11.6, 4.0, WHITE, align, number, decimals)
+    text(scene, "CHECKPOINTS", 6.0, -17.6, 1.9, _DIM, LEFT, 0.0, 0)
+    text(scene, "{}/40", 40.0, -17.6, 2.5, WHITE, RIGHT, np.float64(car.checkpoints), 0)
+    _draw_bar(scene, 6.0, -21.0, 34.0, car.checkpoints / CHECKPOINTS, COLLECTED)
+
+    pin(scene, LEFT, BOTTOM)
+    speed = np.float64(math.hypot(car.velocity_x, car.velocity_z))
+    box(scene, 16.0, 8.5, 26.0, 11.0, _PANEL, 0.0, 2.2)
+    text(scene, "SPEED", 6.0, 9.0, 1.9, _DIM, LEFT, 0.0, 0)
+    text(scene, "{}", 26.0, 9.9, 3.8, SPARK if car.touching else WHITE, RIGHT, speed, 0)
+    _draw_bar(scene, 6.0, 5.8, 20.0, min(speed / 30.0, 1.0), SPARK if car.touching else WALL_RAY)
+
+
+def _draw_bar(scene: Scene, x: float, z: float, length: float, share: float, colour: int) -> None:
+    line(scene, x + 0.5, z, x + length - 0.5, z, 1.0, faded(WHITE, 0.18))
+    if share > 0.0:
+        line(scene, x + 0.5, z, x + 0.5 + (length - 1.0) * share, z, 1.0, colour)
+
+
+def _draw_map(scene: Scene, car: Record, stations: Array, checkpoints: Array) -> None:
+    left, right, bottom, top = math.inf, -math.inf, math.inf, -math.inf
+    for station in stations:
+        left, right = min(left, station[0]), max(right, station[0])
+        bottom, top = min(bottom, station[1]), max(top, station[1])
+    scale = _MAP_SIZE / max(right - left, top - bottom)
+    width, height = (right - left) * scale + 7.0, (top - bottom) * scale + 7.0
+    x, z = -6.5 - right * scale, -6.5 - top * scale  # where the world's origin is on the screen
+    pin(scene, RIGHT, TOP)
+    box(scene, -3.0 - width / 2, -3.0 - height / 2, width, height, _PANEL, 0.0, 2.2)
+
+    last = len(stations) - 1
+    lines = min(last // 3, _MAP_LINES)
+    for index in range(lines):
+        here, ahead = stations[index * last // lines], stations[(index + 1) * last // lines]
+        colour = COLLECTED if index * CHECKPOINTS < (car.checkpoints - 1) * lines else _DIM
+        line(scene, x + here[0] * scale, z + here[1] * scale, x + ahead[0] * scale, z + ahead[1] * scale, 1.1, colour)
+    disc(scene, x + car.x * scale, z + car.z * scale, 1.5, WHITE)
+    disc(scene, x + car.x * scale, z + car.z * scale, 1.05, PAINT)

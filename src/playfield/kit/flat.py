@@ -1,0 +1,221 @@
+"""The flat rasteriser: turns a scene into pixels, from Python by way of `compiled` or from inside compiled code.
+
+Each row of pixels is several rows of samples, each shifted sideways by a different part of a pixel. A convex shape
+covers one run of each row, so painting is vector stores. A sample is on exactly one side of an edge that two shapes
+share, which leaves no seam. The picture is made in bands of rows that stay in the processor's cache.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from playfield.kit.font import CAPITAL, COLUMNS, MARGIN, MIDDLE, ROWS, Font, blank_font
+from playfield.kit.geometry import turned
+from playfield.kit.scene import SCREEN_SPAN, Scene
+from playfield.spec.steps import Array
+
+_BAND_SAMPLES = 64 * 1024
+_RED_BLUE, _GREEN = np.uint32(0xFF00FF), np.uint32(0x00FF00)  # far enough apart to add and multiply in one word
+
+
+class Canvas(NamedTuple):
+    """Working space for one thread. Positions are in pixels from the top left."""
+
+    samples: int  # in a pixel
+    band: Array  # [rows of samples, width] colours
+    shifts: Array  # [rows of samples]: where in its pixel each of the row's samples is
+    lefts: Array  # [rows of samples]: the current shape's run
+    rights: Array
+    sums: Array  # [(red and blue, green), width]
+    points: Array  # the scene's, [points, 2]
+    sizes: Array  # the scene's, [shapes]
+    visible: Array  # [shapes, (shape, first row of samples, end row)]
+    font: Font
+
+
+def new_canvas(scene: Scene, width: int, samples: int = 1, font: Font | None = None) -> Canvas:
+    """For pictures of this width. One sample gives hard edges, and 5, 8 or 13 spread evenly over a pixel."""
+    if not 1 <= samples <= 256:
+        raise ValueError(f"A pixel takes 1 to 256 samples, not {samples}.")
+    pixel_rows = max(_BAND_SAMPLES // (width * samples), 1)
+    rows, shapes = pixel_rows * samples, len(scene.colours)
+    golden_steps = np.arange(samples) * (math.sqrt(5) - 1) / 2 % 1
+    return Canvas(
+        samples=samples,
+        band=np.zeros((rows, width), np.uint32),
+        shifts=np.tile((golden_steps.argsort().argsort() + 0.5) / samples, pixel_rows),
+        lefts=np.zeros(rows),
+        rights=np.zeros(rows),
+        sums=np.zeros((2, width), np.uint32),
+        points=np.zeros(scene.points.shape),
+        sizes=np.zeros(shapes),
+        visible=np.zeros((shapes, 3), np.int64),
+        font=font or blank_font(),
+    )
+
+
+def rasterise(scene: Scene, canvas: Canvas, pixels: Array) -> None:
+    """Paint uint8 [height, width, 3] `pixels`. Shapes with a negative size or a number that isn't finite are left out."""
+    height, width, channels = pixels.shape
+    band, visible, samples = canvas.band, canvas.visible, canvas.samples
+    if width != band.shape[1] or channels != 3 or len(scene.colours) != len(visible):
+        raise ValueError("The canvas was made for another picture or scene.")
+    count = _project(scene, canvas.points, canvas.sizes, visible, width, height, samples)
+    for top in range(0, height * samples, len(band)):
+        rows = min(len(band), height * samples - top)
+        for row in range(rows):
+            _fill(band, row, 0, width, scene.background)
+        for index in range(count):
+            shape, first, end = visible[index, 0], max(visible[index, 1] - top, 0), min(visible[index, 2] - top, rows)
+            if first >= end:
+                continue
+            if _is_text(scene, shape):
+                _paint_text(scene, canvas, shape, top, first, end)
+            else:
+                _paint_polygon(scene, canvas, shape, top, first, end)
+        for row in range(0, rows, samples):
+            _average(band, row, samples, canvas.sums, pixels[(top + row) // samples])
+
+
+def _is_text(scene: Scene, shape: int) -> bool:
+    return scene.first_letter[shape + 1] > scene.first_letter[shape]
+
+
+def _next_index(position: float, low: int, high: int) -> int:
+    """The first whole number at or after `position`, kept from `low` to `high` even if that is huge or NaN."""
+    position = position if position > low else low
+    return int(np.ceil(position if position < high else high))
+
+
+def _project(scene: Scene, points: Array, sizes: Array, visible: Array, width: int, height: int, samples: int) -> int:
+    """Move the shapes to pixels, list those that touch the picture, and return how many do."""
+    count, view = 0, scene.camera
+    for shape in range(scene.count):
+        centre_x, centre_z, span, cosine, sine = view[0], view[1], view[2], view[3], view[4]
+        if scene.on_screen[shape]:
+            centre_x, centre_z, span, cosine, sine = 0.0, 0.0, SCREEN_SPAN, 1.0, 0.0
+        scale = min(width, height) / span
+        size = sizes[shape] = scene.sizes[shape] * scale
+        left, right, top, bottom, total = math.inf, -math.inf, math.inf, -math.inf, size
+        for index in range(scene.first_point[shape], scene.first_point[shape + 1]):
+            x, z = turned(scene.points[index, 0] - centre_x, scene.points[index, 1] - centre_z, cosine, -sine)
+            x, y = width / 2 + x * scale, height / 2 - z * scale
+            points[index, 0], points[index, 1] = x, y
+            left, right, top, bottom, total = min(left, x), max(right, x), min(top, y), max(bottom, y), total + x + y
+        beside = not _is_text(scene, shape) and (right + size < 0 or left - size > width)
+        first = _next_index((top - size) * samples - 0.5, 0, height * samples)
+        end = _next_index((bottom + size) * samples - 0.5, 0, height * samples)
+        if abs(total) < math.inf and size >= 0 and first < end and not beside:
+            visible[count, 0], visible[count, 1], visible[count, 2] = shape, first, end
+            count += 1
+    return count
+
+
+def _paint_polygon(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, end: int) -> None:
+    """Paint rows `first` to `end` of the band, which starts at the picture's row `top`."""
+    band, lefts, rights, points, samples = canvas.band, canvas.lefts, canvas.rights, canvas.points, canvas.samples
+    for row in _between(first, end):
+        lefts[row], rights[row] = math.inf, -math.inf
+    radius, start, stop = canvas.sizes[shape], scene.first_point[shape], scene.first_point[shape + 1]
+    for corner in range(start, stop):
+        other = corner + 1 if corner + 1 < stop else start
+        x0, y0, x1, y1 = points[corner, 0], points[corner, 1], points[other, 0], points[other, 1]
+        if radius > 0:
+            _add_disc(lefts, rights, x0, y0 * samples - 0.5 - top, radius, samples, first, end)
+        if y0 == y1:
+            continue
+        if y0 > y1:  # the same arithmetic for both shapes that share an edge
+            x0, y0, x1, y1 = x1, y1, x0, y0
+        outwards = radius / math.sqrt((x1 - x0) ** 2 + (y1 - y0) ** 2)
+        for side in range(-1, 2 if radius > 0 else 0, 2):
+            x, y = side * outwards * (y1 - y0), side * outwards * (x0 - x1)
+            row0, row1 = (y0 + y) * samples - 0.5 - top, (y1 + y) * samples - 0.5 - top
+            _add_edge(lefts, rights, x0 + x, row0, x1 + x, row1, first, end)
+
+    colour, width = scene.colours[shape], band.shape[1]
+    opacity = _opacity(colour)
+    for row in _between(first, end):
+        left = _next_index(lefts[row] - canvas.shifts[row], 0, width)
+        right = _next_index(rights[row] - canvas.shifts[row], 0, width)
+        if opacity == 256:
+            _fill(band, row, left, right, colour)
+        else:
+            for column in _between(left, right):
+                band[row, column] = _blend(band[row, column], colour, opacity)
+
+
+def _add_edge(
+    lefts: Array, rights: Array, x0: float, row0: float, x1: float, row1: float, first: int, end: int
+) -> None:
+    slope = (x1 - x0) / (row1 - row0)
+    for row in _between(_next_index(row0, first, end), _next_index(row1, first, end)):
+        x = x0 + (row - row0) * slope
+        lefts[row], rights[row] = min(lefts[row], x), max(rights[row], x)
+
+
+def _add_disc(
+    lefts: Array, rights: Array, x: float, middle: float, radius: float, samples: int, first: int, end: int
+) -> None:
+    reach = radius * samples
+    for row in _between(_next_index(middle - reach, first, end), _next_index(middle + reach, first, end)):
+        half = math.sqrt(abs(reach * reach - (row - middle) ** 2)) / samples
+        lefts[row], rights[row] = min(lefts[row], x - half), max(rights[row], x + half)
+
+
+def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, end: int) -> None:
+    band, glyphs, widths = canvas.band, canvas.font.glyphs, canvas.font.widths
+    colour, start, stop = scene.colours[shape], scene.first_letter[shape], scene.first_letter[shape + 1]
+    cell = canvas.sizes[shape] / CAPITAL  # in pixels
+    pen, middle = canvas.points[scene.first_point[shape], 0], canvas.points[scene.first_point[shape], 1]
+    for index in range(start, stop):
+        pen -= widths[scene.letters[index]] * cell * (scene.aligns[shape] + 1) / 2
+    for index in range(start, stop):
+        letter = scene.letters[index]
+        left = _next_index(pen - MARGIN * cell - 1, 0, band.shape[1])
+        right = _next_index(pen + (widths[letter] + MARGIN) * cell, 0, band.shape[1])
+        for row in range(first, end):
+            glyph_row = _next_index(((top + row + 0.5) / canvas.samples - middle) / cell + MIDDLE - 1, 0, ROWS - 1)
+            for column in range(left, right):
+                glyph_column = _next_index((column + canvas.shifts[row] - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
+                opacity = np.uint32(_opacity(colour) * glyphs[letter, glyph_row, glyph_column] // 255)
+                band[row, column] = _blend(band[row, column], colour, opacity)
+        pen += widths[letter] * cell
+
+
+def _between(start: int, stop: int) -> range:
+    """Unsigned, which spares each index a check for wrapping round and lets the loop become vector operations."""
+    return range(np.uint64(start), np.uint64(stop))
+
+
+def _opacity(colour: np.uint32) -> np.uint32:
+    """From 0 to 256."""
+    return np.uint32(((255 - (colour >> 24)) * 256 + 127) // 255)
+
+
+def _blend(under: np.uint32, over: np.uint32, opacity: np.uint32) -> np.uint32:
+    rest = np.uint32(256 - opacity)
+    red_blue = np.uint32((under & _RED_BLUE) * rest + (over & _RED_BLUE) * opacity + np.uint32(0x800080))
+    green = np.uint32((under & _GREEN) * rest + (over & _GREEN) * opacity + np.uint32(0x008000))
+    return np.uint32(red_blue >> np.uint32(8) & _RED_BLUE | green >> np.uint32(8) & _GREEN)
+
+
+def _fill(band: Array, row: int, left: int, right: int, colour: np.uint32) -> None:
+    for column in _between(left, right):
+        band[row, column] = colour
+
+
+def _average(band: Array, first: int, samples: int, sums: Array, pixels: Array) -> None:
+    """Make a row of pixels from the rows of samples that start at `first`."""
+    for column in range(len(pixels)):
+        sums[0, column] = sums[1, column] = 0
+    for row in range(first, first + samples):
+        for column in range(len(pixels)):
+            sums[0, column] += band[row, column] & _RED_BLUE
+            sums[1, column] += band[row, column] & _GREEN
+    share, half, values = np.float32(1 / samples), np.float32(0.5), pixels.reshape(-1)
+    for column in range(len(pixels)):
+        red_blue, green = sums[0, column], sums[1, column]
+        values[3 * column] = np.int32(np.float32(np.uint16(red_blue >> 16)) * share + half)
+        values[3 * column + 1] = np.int32(np.float32(np.uint16(green >> 8)) * share + half)
+        values[3 * column + 2] = np.int32(np.float32(np.uint16(red_blue)) * share + half)
