@@ -29,7 +29,7 @@ class CompiledEnvironment(Environment):
 
     def reset(self, seed: int) -> Steps:
         self.batch.reset(seed)
-        return {behavior: Step(decisions) for behavior, decisions in self._decisions.items()}
+        return self._waiting()
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         for behavior, chosen in actions.items():
@@ -47,14 +47,14 @@ class CompiledEnvironment(Environment):
         fields = {f"states.{name}": buffers.states[name].copy() for name in buffers.states.dtype.names or ()}
         return {**fields, "observations": buffers.observations.copy()}
 
-    def restore(self, snapshot: Mapping[str, Array]) -> bool:
+    def restore(self, snapshot: Mapping[str, Array]) -> Steps | None:
         if {key: value.shape for key, value in self.snapshot().items()} != {k: v.shape for k, v in snapshot.items()}:
-            return False
+            return None
         buffers = self.batch.buffers
         for name in buffers.states.dtype.names or ():
             buffers.states[name] = snapshot[f"states.{name}"]
         buffers.observations[:] = snapshot["observations"]
-        return True
+        return self._waiting()
 
     def scripted_actions(self, behavior: str) -> Actions:
         continuous, discrete = self._split_actions(self.batch.scripted_actions(), behavior)
@@ -62,6 +62,9 @@ class CompiledEnvironment(Environment):
 
     def render(self) -> Array:
         return self.batch.picture(0)
+
+    def _waiting(self) -> Steps:
+        return {behavior: Step(decisions) for behavior, decisions in self._decisions.items()}
 
     def _split_actions(self, actions: Array, behavior: str) -> tuple[Array, Array]:
         spec = self.behaviors[behavior].actions

@@ -33,9 +33,9 @@ class Environment(ABC):
         """All that `restore` needs to go on exactly from here, or None if this environment can't."""
         return None
 
-    def restore(self, snapshot: Mapping[str, Array]) -> bool:
-        """Go back to a snapshot, whose decisions are still to be answered. False if it doesn't fit."""
-        return False
+    def restore(self, snapshot: Mapping[str, Array]) -> Steps | None:
+        """Go back to a snapshot, and return the decisions that were waiting then. None if it doesn't fit."""
+        return None
 
     def scripted_actions(self, behavior: str) -> Actions:
         """The scripted player's answers to the last step's decisions."""

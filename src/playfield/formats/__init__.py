@@ -1,0 +1,1 @@
+"""Files: checkpoints, TensorBoard events and videos."""

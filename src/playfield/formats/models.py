@@ -1,0 +1,65 @@
+"""A policy as a file, with all that is needed to rebuild it and to find its game."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from pydantic import TypeAdapter
+
+from playfield.formats.archive import MODEL, load_archive, save_archive
+from playfield.nets.policy import Policy, PolicyDesign
+from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Array
+
+
+class Origin(NamedTuple):
+    """Where a policy was trained."""
+
+    behavior: str
+    steps: int
+    env: str | None
+    parameters: dict[str, Any]
+    test_parameters: dict[str, Any]  # what evaluation changes by default
+
+
+class Model(NamedTuple):
+    policy: Policy
+    origin: Origin
+
+
+def weights_of(module: torch.nn.Module) -> dict[str, Array]:
+    """Everything that a module has learnt, refused if it would put a broken model over a good one."""
+    weights = {name: tensor.numpy(force=True).copy() for name, tensor in module.state_dict().items()}
+    if broken := _not_finite(weights):
+        raise PlayfieldError(f"The network's {broken} isn't finite, so it wasn't saved. Earlier saves are untouched.")
+    return weights
+
+
+def set_weights(module: torch.nn.Module, weights: Mapping[str, Array]) -> None:
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def save_model(path: Path, model: Model) -> None:
+    content = {"design": model.policy.design.as_data(), "origin": model.origin._asdict()}
+    save_archive(path, MODEL, {**content, "weights": weights_of(model.policy)})
+
+
+def load_model(path: Path) -> Model:
+    content = load_archive(path, MODEL)
+    try:
+        design, weights = PolicyDesign.from_data(content["design"]), content["weights"]
+        if design.weight_count() > sum(array.size for array in weights.values()):  # before allocating for it
+            raise ValueError("it has fewer weights than its network needs")
+        if broken := _not_finite(weights):
+            raise ValueError(f"{broken} isn't finite")
+        policy = Policy(design)
+        set_weights(policy, weights)
+        return Model(policy, TypeAdapter(Origin).validate_python(content["origin"]))
+    except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
+        raise PlayfieldError(f"{path} is damaged: {error}") from error
+
+
+def _not_finite(weights: Mapping[str, Array]) -> str | None:
+    return next((name for name, array in weights.items() if not np.isfinite(array).all()), None)

@@ -1,0 +1,1 @@
+"""Learning: the collector, rollouts, advantages and losses, optimisers, and the trainers."""

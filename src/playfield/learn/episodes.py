@@ -1,0 +1,65 @@
+"""Add up each agent's rewards into whole episodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from playfield.formats.archive import Tree
+from playfield.spec.steps import AgentBatch, Array, Step
+
+
+class Episode(NamedTuple):
+    agent: int
+    reward: float
+    length: int  # decisions
+    group_reward: float | None  # None outside a group
+    outcome: float
+    measures: dict[str, float]
+
+
+def room_for(table: Array, agents: Array, fill: int = 0) -> Array:
+    """`table`, whose last axis is the agent, grown if need be to hold these."""
+    missing = int(agents.max(initial=-1)) + 1 - table.shape[-1]
+    if missing <= 0:
+        return table
+    return np.concatenate([table, np.full((*table.shape[:-1], max(missing, table.shape[-1])), fill, table.dtype)], -1)
+
+
+class EpisodeTracker:
+    def __init__(self) -> None:
+        self._totals = np.zeros((3, 0))  # reward, group reward and decisions, by agent
+        self._finished: list[Episode] = []
+
+    def record(self, step: Step) -> None:
+        if endings := step.endings:
+            self._add_rewards(endings)
+            for row, agent in enumerate(endings.agents.tolist()):
+                reward, group_reward, length = self._totals[:, agent].tolist()
+                if length:  # an agent that ends without having acted had no episode
+                    grouped = endings.groups is not None and endings.groups[row]
+                    outcome = 0.0 if endings.outcomes is None else float(endings.outcomes[row])
+                    measures = {name: float(values[row]) for name, values in endings.measures.items()}
+                    episode = Episode(agent, reward, int(length), group_reward if grouped else None, outcome, measures)
+                    self._finished.append(episode)
+            self._totals[:, endings.agents] = 0
+        self._add_rewards(step.decisions)
+        self._totals[2][step.decisions.agents] += 1
+
+    def take(self) -> list[Episode]:
+        """The episodes that have finished since the last call."""
+        finished, self._finished = self._finished, []
+        return finished
+
+    def snapshot(self) -> Tree:
+        return {"totals": self._totals.copy()}
+
+    def restore(self, snapshot: Tree) -> None:
+        self._totals = snapshot["totals"].copy()
+
+    def _add_rewards(self, batch: AgentBatch) -> None:
+        self._totals = room_for(self._totals, batch.agents)
+        rewards, group_rewards, lengths = self._totals
+        has_acted = lengths[batch.agents] > 0  # a reward before the first decision belongs to none
+        rewards[batch.agents] += batch.rewards * has_acted
+        if batch.group_rewards is not None:
+            group_rewards[batch.agents] += batch.group_rewards * has_acted

@@ -1,0 +1,144 @@
+"""Proximal policy optimisation, for one behavior."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from typing import SupportsFloat
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from playfield.config.schema import BehaviorSettings, PPOSettings
+from playfield.formats.archive import Tree
+from playfield.formats.models import set_weights, weights_of
+from playfield.kit.compiling import compiled
+from playfield.learn.advantages import generalized_advantages
+from playfield.learn.explorer import Explorer
+from playfield.learn.losses import clipped_surrogate, scheduled
+from playfield.learn.optimizer import Optimizer
+from playfield.learn.signals import RewardSignal
+from playfield.nets.policy import Policy
+from playfield.spec.steps import Actions, Array, Decisions, Step
+
+
+class PPO:
+    """An Actor that learns whenever it has seen `buffer_size` transitions, until `max_steps`."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        settings: BehaviorSettings,
+        signals: Mapping[str, RewardSignal],
+        random: np.random.Generator,
+        threads: int = 1,
+    ) -> None:
+        assert isinstance(settings.hyperparameters, PPOSettings)
+        self.policy, self.settings, self.signals = policy, settings, signals
+        self.steps = 0
+        self.statistics: defaultdict[str, list[float]] = defaultdict(list)  # by TensorBoard tag, for whoever reports
+        self._ppo, self._random = settings.hyperparameters, random
+        orthogonal = policy.hidden_weights() if self._ppo.optimizer == "muon" else []
+        self._optimizer = Optimizer(policy, orthogonal, self._ppo.momentum, self._ppo.max_grad_norm, threads)
+        self._explorer = Explorer(policy, min(self._ppo.buffer_size, settings.max_steps) * 9 // 8, random, threads)
+        self._rollout = self._explorer.rollout
+        self._advantages = compiled(generalized_advantages)
+
+    @property
+    def finished(self) -> bool:
+        return self.steps >= self.settings.max_steps
+
+    def act(self, decisions: Decisions) -> Actions:
+        return self._explorer.act(decisions)
+
+    def observe(self, step: Step) -> None:
+        rollout, was_finished = self._rollout, self.finished
+        before = rollout.transitions
+        self._explorer.observe(step, rows_seen=self.steps)
+        if was_finished:  # it plays on for the sake of other behaviors
+            rollout.clear()
+            return
+        self.steps += rollout.transitions - before
+        if rollout.transitions >= self._ppo.buffer_size:
+            self._explorer.finish_values(step.decisions)
+            self._update()
+            rollout.clear()
+
+    def snapshot(self, with_rollout: bool) -> Tree:
+        return {
+            "design": self.policy.design.as_data(),
+            "steps": self.steps,
+            "weights": weights_of(self.policy),
+            "optimizer": self._optimizer.snapshot(),
+            "signals": {name: signal.snapshot() for name, signal in self.signals.items()},
+            "random": self._random.bit_generator.state,
+            "rollout": self._rollout.snapshot() if with_rollout else None,
+        }
+
+    def restore(self, snapshot: Tree, with_rollout: bool) -> None:
+        self.steps = snapshot["steps"]
+        set_weights(self.policy, snapshot["weights"])
+        self._optimizer.restore(snapshot["optimizer"])
+        for name, signal in self.signals.items():
+            signal.restore(snapshot["signals"][name])
+        self._random.bit_generator.state = snapshot["random"]
+        if with_rollout:
+            self._rollout.restore(snapshot["rollout"])
+
+    def _update(self) -> None:
+        ppo, rows = self._ppo, self._rollout.transition_rows()
+        progress = (self.steps - len(rows)) / self.settings.max_steps
+        rate = scheduled(ppo.learning_rate, 1e-10, ppo.learning_rate_schedule, progress)
+        epsilon = scheduled(ppo.epsilon, 0.1, ppo.epsilon_schedule, progress)
+        beta = scheduled(ppo.beta, 1e-5, ppo.beta_schedule, progress)
+        targets = self._targets(rows)
+
+        # What is left over after whole minibatches is dropped: a tiny one would take a full step on noise.
+        size, figures = min(ppo.batch_size, len(rows)), []
+        for _ in range(ppo.num_epoch):
+            order = torch.from_numpy(self._random.permutation(rows)).to(self.policy.device)
+            for minibatch in order[: len(rows) // size * size].split(size):
+                objective = partial(self._losses, minibatch, targets, epsilon, beta)
+                figures.append(self._optimizer.minimize(objective, size, rate))
+
+        _, policy_loss, value_loss, entropy = torch.stack(figures).T.cpu()
+        self._report({"Losses/Policy Loss": policy_loss.abs().mean(), "Losses/Value Loss": value_loss.mean()})
+        self._report({"Policy/Entropy": entropy.mean(), "Policy/Learning Rate": rate})
+        self._report({"Policy/Epsilon": epsilon, "Policy/Beta": beta})
+
+    def _targets(self, rows: Array) -> Tensor:
+        """For every row of the rollout: its standardised advantage, then each signal's return."""
+        rollout = self._rollout
+        links, values = rollout.links[: rollout.size], rollout.values[: rollout.size].numpy(force=True)
+        targets = np.zeros((rollout.size, 1 + len(self.signals)), np.float32)
+        for index, (name, signal) in enumerate(self.signals.items()):
+            own_values, rewards = values[:, index].copy(), signal.rewards(rollout) * np.float32(signal.strength)
+            chains = links["following"], links["terminal"], signal.gamma, self._ppo.lambd, self.settings.time_horizon
+            advantages = self._advantages(rewards, own_values, *chains)
+            targets[:, 0] += advantages
+            targets[:, 1 + index] = advantages + own_values
+            self._report({f"Policy/{name.capitalize()} Value Estimate": own_values[rows].mean()})
+        advantages = targets[rows, 0]
+        targets[:, 0] = (targets[:, 0] - advantages.mean()) / (advantages.std() + 1e-10)
+        return torch.from_numpy(targets).to(self.policy.device)
+
+    def _losses(self, minibatch: Tensor, targets: Tensor, epsilon: float, beta: float, part: slice) -> list[Tensor]:
+        rollout, rows = self._rollout, minibatch[part]
+        inputs = [column.index_select(0, rows) for column in rollout.inputs]
+        actions, old_log_probs, targets = (
+            column.index_select(0, rows).T for column in (rollout.actions, rollout.log_probs, targets)
+        )
+        distribution, values = self.policy(inputs, rollout.masks(rows))
+        log_ratios = distribution.log_probs(actions) - old_log_probs
+        if self._ppo.joint_ratio:
+            log_ratios = log_ratios.sum(0, keepdim=True)
+        policy_loss = clipped_surrogate(log_ratios, targets[0], epsilon)
+        value_loss = functional.mse_loss(self.policy.values(inputs) if values is None else values, targets[1:])
+        entropy = distribution.entropy()
+        loss = policy_loss.add(value_loss, alpha=self._ppo.value_weight).sub(entropy, alpha=beta)
+        return [loss, policy_loss.detach(), value_loss.detach(), entropy.detach()]
+
+    def _report(self, figures: Mapping[str, SupportsFloat]) -> None:
+        for tag, value in figures.items():
+            self.statistics[tag].append(float(value))

@@ -1,0 +1,1 @@
+"""Networks: the normaliser, layers, action distributions, and the Policy that joins them."""

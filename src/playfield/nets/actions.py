@@ -1,0 +1,104 @@
+"""Distributions over hybrid actions. An action's parts are its continuous values, then its choices: [parts, batch]."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from playfield.spec.behavior import ActionSpec
+
+FORBIDDEN = -1e8  # the logit of a masked choice; finite, so that probability x log-probability is 0
+_LOG_ROOT_TAU = 0.5 * math.log(math.tau)
+
+
+class Distribution(NamedTuple):
+    """Independent Gaussians and categoricals. A kind that the behavior lacks is None."""
+
+    mean: Tensor | None  # [continuous, batch]
+    log_std: Tensor | None  # [continuous, 1]
+    log_softmax: Tensor | None  # [branches, largest branch, batch]
+
+    def sample(self, noise: Tensor) -> Tensor:
+        """The actions that `draw_noise`'s numbers pick."""
+        parts = []
+        if self.mean is not None and self.log_std is not None:
+            parts.append(torch.addcmul(self.mean, self.log_std.exp(), noise[: len(self.mean)]))
+        if self.log_softmax is not None:
+            cumulative = self.log_softmax.exp().cumsum(1)
+            # Scaled by the total, so that rounding can't pick a masked last choice.
+            threshold = noise[-len(cumulative) :, None] * cumulative[:, -1:]
+            parts.append(cumulative.le_(threshold).sum(1))
+        return _join(parts)
+
+    def mode(self) -> Tensor:
+        parts = [self.mean, None if self.log_softmax is None else self.log_softmax.argmax(1).float()]
+        return _join([part for part in parts if part is not None])
+
+    def log_probs(self, actions: Tensor) -> Tensor:
+        parts = []
+        if self.mean is not None and self.log_std is not None:
+            deviations = (actions[: len(self.mean)] - self.mean) * (-self.log_std).exp()
+            parts.append(-0.5 * deviations.square() - (self.log_std + _LOG_ROOT_TAU))
+        if self.log_softmax is not None:
+            choices = actions[-len(self.log_softmax) :, None].long()
+            parts.append(self.log_softmax.gather(1, choices).squeeze(1))
+        return _join(parts)
+
+    def entropy(self) -> Tensor:
+        """The batch's mean. As in ML-Agents, it is averaged over continuous values and summed over branches."""
+        terms = []
+        if self.log_std is not None:
+            terms.append(self.log_std.mean() + (0.5 + _LOG_ROOT_TAU))
+        if self.log_softmax is not None:
+            flat = self.log_softmax.reshape(-1)
+            terms.append(torch.dot(flat.exp(), flat) / -self.log_softmax.shape[2])
+        return sum(terms[1:], terms[0])
+
+
+class ActionHead(nn.Module):
+    """Reads a network's outputs as a Distribution: means, then each branch's logits."""
+
+    slots: Tensor | None
+
+    def __init__(self, spec: ActionSpec, initial_std: float) -> None:
+        super().__init__()
+        self.spec = spec
+        self.log_std = (
+            nn.Parameter(torch.full((spec.continuous, 1), math.log(initial_std))) if spec.continuous else None
+        )
+        # Unequal branches are padded to the largest, so that one softmax serves them all.
+        largest = max(spec.branches, default=0)
+        slots = [branch * largest + choice for branch, size in enumerate(spec.branches) for choice in range(size)]
+        self.register_buffer("slots", torch.tensor(slots) if len(set(spec.branches)) > 1 else None, persistent=False)
+
+    @staticmethod
+    def gains(spec: ActionSpec) -> list[float]:
+        """For each output that it reads, how large its weights start."""
+        return [0.2] * spec.continuous + [0.1] * sum(spec.branches)
+
+    def forward(self, outputs: Tensor, masks: Tensor | None) -> Distribution:
+        continuous, branches, batch = self.spec.continuous, self.spec.branches, outputs.shape[1]
+        if not branches:
+            return Distribution(outputs, self.log_std, None)
+        logits = outputs[continuous:] if continuous else outputs
+        if masks is not None:
+            logits = torch.where(masks.T, logits, FORBIDDEN)
+        if self.slots is not None:  # padding is less likely still than a masked choice, in case all are masked
+            padding = logits.new_full((len(branches) * max(branches), batch), 2 * FORBIDDEN)
+            logits = padding.index_copy(0, self.slots, logits)
+        log_softmax = logits.reshape(len(branches), -1, batch).log_softmax(1)
+        return Distribution(outputs[:continuous] if continuous else None, self.log_std, log_softmax)
+
+
+def draw_noise(spec: ActionSpec, count: int, random: np.random.Generator) -> Tensor:
+    """The randomness for `count` actions. Drawn beforehand, it doesn't depend on the device or the threads."""
+    noise = np.empty((spec.continuous + len(spec.branches), count), np.float32)
+    random.standard_normal(dtype=np.float32, out=noise[: spec.continuous])
+    random.random(dtype=np.float32, out=noise[spec.continuous :])
+    return torch.from_numpy(noise)
+
+
+def _join(parts: list[Tensor]) -> Tensor:
+    return parts[0] if len(parts) == 1 else torch.cat(parts)

@@ -1,0 +1,127 @@
+"""A whole policy: from raw observations to the actions that an environment takes, and the critic beside it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import torch
+from pydantic import TypeAdapter
+from torch import Tensor, nn
+
+from playfield.config.schema import NetworkSettings
+from playfield.nets.actions import ActionHead, Distribution
+from playfield.nets.layers import Perceptron, layer_sizes
+from playfield.nets.normalizer import Normalizer
+from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Actions, Array
+
+Inputs = Sequence[Tensor]  # observations as the network reads them, one tensor for each sensor
+
+
+@dataclass(frozen=True)
+class PolicyDesign:
+    """All that fixes a policy's shape. It has a value head for each of the reward `signals`."""
+
+    spec: BehaviorSpec
+    network: NetworkSettings
+    signals: tuple[str, ...] = ("extrinsic",)
+    shared_critic: bool = False
+
+    @property
+    def input_size(self) -> int:
+        return sum(sensor.size for sensor in self.spec.sensors)
+
+    def weight_count(self) -> int:
+        """About how many weights there are, which is also the multiplications for one sample."""
+        action_outputs = self.spec.actions.continuous + sum(self.spec.actions.branches)
+        signals = len(self.signals)
+        outputs = [action_outputs + signals] if self.shared_critic else [action_outputs, signals]
+        return sum(
+            rows * columns for size in outputs for rows, columns in layer_sizes(self.input_size, self.network, size)
+        )
+
+    def as_data(self) -> dict[str, Any]:
+        return {**asdict(self), "network": self.network.model_dump()}
+
+    @classmethod
+    def from_data(cls, data: Any) -> Self:
+        return TypeAdapter(cls).validate_python(data)
+
+
+class Policy(nn.Module):
+    def __init__(self, design: PolicyDesign, seed: int = 0) -> None:
+        super().__init__()
+        spec, network = design.spec, design.network
+        for sensor in spec.sensors:
+            if sensor.kind != "vector":
+                raise PlayfieldError(
+                    f"The sensor '{sensor.name}' is of kind {sensor.kind}; policies read only vectors."
+                )
+        self.design = design
+        self.precision = torch.float32  # of the hidden layers' arithmetic; weights stay float32
+        generator = torch.Generator().manual_seed(seed)
+        action_gains, value_gains = ActionHead.gains(spec.actions), [1.0] * len(design.signals)
+        shared = design.shared_critic
+        self.normalizers = nn.ModuleList(Normalizer(sensor.size) for sensor in spec.sensors if network.normalize)
+        self.actor = Perceptron(design.input_size, network, action_gains + value_gains * shared, generator)
+        self.critic = None if shared else Perceptron(design.input_size, network, value_gains, generator)
+        self.head = ActionHead(spec.actions, network.initial_std)
+        self._output_sizes = [len(action_gains), len(value_gains)]
+
+    @property
+    def device(self) -> torch.device:
+        return self.actor.output.weight.device
+
+    def prepare(self, observations: Sequence[Array], out: Inputs | None = None) -> Inputs:
+        """Raw observations as the network reads them: normalised, on its device and in its precision."""
+        raw = [torch.from_numpy(values) for values in observations]
+        device = self.device
+        out = out or [torch.empty(values.shape, dtype=self.precision, device=device) for values in raw]
+        if self.normalizers:
+            return [
+                normalize(values.to(device), to)
+                for normalize, values, to in zip(self.normalizers, raw, out, strict=True)
+            ]
+        return [to.copy_(values) for values, to in zip(raw, out, strict=True)]
+
+    def update_normalizers(self, observations: Sequence[Array]) -> None:
+        for normalizer, values in zip(self.normalizers, observations, strict=False):
+            normalizer.update(torch.from_numpy(values).to(self.device))  # type: ignore[operator]
+
+    def forward(self, inputs: Inputs, masks: Tensor | None = None) -> tuple[Distribution, Tensor | None]:
+        """The distribution of actions, and the values [signals, batch] if they come free with it."""
+        outputs = self.actor(_join(inputs))
+        outputs, values = outputs.split(self._output_sizes) if self.critic is None else (outputs, None)
+        return self.head(outputs, masks), values
+
+    def values(self, inputs: Inputs) -> Tensor:
+        """[signals, batch]."""
+        return (self.critic or self.actor)(_join(inputs))[-len(self.design.signals) :]
+
+    def to_actions(self, parts: Array) -> Actions:
+        """Samples [batch, parts] as the environment takes them."""
+        continuous, limit = self.design.spec.actions.continuous, np.float32(self.design.network.action_range)
+        return Actions(parts[:, :continuous].clip(-limit, limit) / limit, parts[:, continuous:].astype(np.int64))
+
+    def hidden_weights(self) -> list[nn.Parameter]:
+        """The matrices of the hidden layers."""
+        towers = [self.actor, self.critic] if self.critic else [self.actor]
+        return [layer.get_parameter("weight") for tower in towers for layer in tower.hidden]
+
+    def start_from(self, other: "Policy") -> None:
+        """Take the weights of a policy of the same shape. Value heads go by their signal; new ones stay as they are."""
+        weights, own = other.state_dict(), self.state_dict()
+        action_outputs = self._output_sizes[0] if self.critic is None else 0
+        for part in ("weight", "bias"):
+            key = f"{'actor' if self.critic is None else 'critic'}.output.{part}"
+            heads = dict(zip(other.design.signals, weights[key][action_outputs:], strict=True))
+            new = zip(self.design.signals, own[key][action_outputs:].cpu(), strict=True)
+            rows = [heads.get(signal, row) for signal, row in new]
+            weights[key] = torch.stack([*weights[key][:action_outputs], *rows])
+        self.load_state_dict(weights)
+
+
+def _join(inputs: Inputs) -> Tensor:
+    return inputs[0] if len(inputs) == 1 else torch.cat(list(inputs), 1)
