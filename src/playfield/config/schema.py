@@ -69,6 +69,9 @@ class GameSettings(Section):
     held_out_interval: Count | None = Field(
         default=None, description="Steps between evaluations; null: at checkpoints."
     )
+    test: HeldOutSettings | None = Field(
+        default=None, description="Evaluated once, after training; its parameters are also the defaults of `eval`."
+    )
 
 
 class EnvSettings(Section):
@@ -110,7 +113,7 @@ class TorchSettings(LenientSection):
     device: str | None = Field(default=None, description="Where networks run; null chooses the faster.")
 
     precision: Literal["fp32", "bf16"] | None = Field(default=None, description="Of network arithmetic; null chooses.")
-    threads: Whole | None = Field(default=None, ge=1, le=1024, description="PyTorch's CPU threads; null chooses.")
+    threads: Whole | None = Field(default=None, ge=1, le=64, description="Threads for games and networks; null chooses.")
 
     @field_validator("device")
     @classmethod

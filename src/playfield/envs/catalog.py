@@ -15,8 +15,12 @@ if TYPE_CHECKING:
 GYM_PREFIX = "gym:"
 
 
+def is_compiled(name: str) -> bool:
+    return name in GAMES
+
+
 def is_environment(name: str) -> bool:
-    return name in GAMES or name.startswith(GYM_PREFIX)
+    return is_compiled(name) or name.startswith(GYM_PREFIX)
 
 
 def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> "Game":

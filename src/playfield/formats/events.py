@@ -18,11 +18,11 @@ from playfield.spec.steps import Array
 class EventWriter:
     """Appends each event at once, so a killed run keeps them all. The file's name holds no host name."""
 
-    def __init__(self, folder: Path, resumed_at: int | None = None) -> None:
+    def __init__(self, folder: Path, first_step: int) -> None:
         self._path = folder / f"events.out.tfevents.{time.time():.6f}"
         self._write(file_version="brain.Event:2")
-        if resumed_at is not None:  # tells TensorBoard to forget what a killed run logged after its last checkpoint
-            self._write(step=resumed_at + 1, session_log=SessionLog(status=SessionLog.START))
+        # Tells TensorBoard to forget what a killed run logged after its last checkpoint.
+        self._write(step=first_step + 1, session_log=SessionLog(status=SessionLog.START))
 
     def scalars(self, step: int, values: Mapping[str, float]) -> None:
         self._write(step=step, summary={"value": [{"tag": tag, "simple_value": v} for tag, v in values.items()]})

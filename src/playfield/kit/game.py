@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from playfield.kit.scene import DEFAULT_MAX_SHAPES, Scene
+from playfield.config.fields import Whole
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
 
@@ -21,8 +22,8 @@ class GameParameters(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    levels: int = Field(200, ge=1, le=1_000_000, description="How many generated levels to play")
-    first_level: int = Field(0, ge=0, le=2_000_000_000, description="The number of the first of them")
+    levels: Whole = Field(200, ge=1, le=1_000_000, description="How many generated levels to play")
+    first_level: Whole = Field(0, ge=0, le=2_000_000_000, description="The number of the first of them")
 
 
 class Player(NamedTuple):

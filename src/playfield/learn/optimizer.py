@@ -22,6 +22,10 @@ _MULTIPLIES_PER_THREAD = 8_000_000  # less takes about as long as waking a threa
 Objective = Callable[[slice], Sequence[Tensor]]
 
 
+class DivergenceError(PlayfieldError):
+    """The weights can no longer be trusted, so they must not replace saved ones."""
+
+
 def rows_per_thread(weights: int) -> int:
     """The fewest rows worth a thread, for a network with this many weights."""
     return max(_MULTIPLIES_PER_THREAD // max(weights, 1), 16)
@@ -90,7 +94,7 @@ class Optimizer:
     def _step(self, gradient: Tensor, rate: float) -> None:
         norm = float(gradient.norm())
         if not math.isfinite(norm):
-            raise PlayfieldError("Training diverged: the gradient isn't finite. Try a lower learning_rate.")
+            raise DivergenceError("Training diverged: the gradient isn't finite. Try a lower learning_rate.")
         if self._max_grad_norm and norm > self._max_grad_norm:
             gradient *= self._max_grad_norm / norm
         self._steps += 1

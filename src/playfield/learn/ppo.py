@@ -49,6 +49,16 @@ class PPO:
     def finished(self) -> bool:
         return self.steps >= self.settings.max_steps
 
+    @property
+    def just_updated(self) -> bool:
+        """The moment to save: the policy is new, and there is next to no experience to store."""
+        return self.steps == self.updated_at
+
+    @property
+    def updated_at(self) -> int:
+        """The step of the last update."""
+        return self.steps - self._rollout.transitions
+
     def act(self, decisions: Decisions) -> Actions:
         return self._explorer.act(decisions)
 

@@ -1,0 +1,3 @@
+from playfield.cli.main import main
+
+raise SystemExit(main())

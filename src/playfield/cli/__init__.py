@@ -1,0 +1,1 @@
+"""The command line. Each command is a thin call of a public function, imported only when it runs."""

@@ -1,0 +1,80 @@
+"""Progress and messages, on standard error: live on a terminal, and plain lines when piped."""
+
+import logging
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from playfield.run.session import Progress
+
+
+class _StderrHandler(logging.Handler):
+    """Looks up `sys.stderr` for each line, since the live display replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"[{record.levelname}] {record.getMessage()}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    logger, handler = logging.getLogger("playfield"), _StderrHandler()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[Mapping[str, "Progress"]], None]]:
+    """On a terminal, a bar for each behavior stands in for the periodic summaries."""
+    if not sys.stderr.isatty():
+        yield lambda progress: None
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    from playfield.run.journal import SUMMARY_LOGGER
+
+    bars = rich.Progress(
+        rich.TextColumn("{task.description}", style="bold", markup=False),
+        rich.BarColumn(bar_width=None),
+        rich.TextColumn("{task.completed:,} steps  {task.fields[speed]}  {task.fields[reward]}"),
+        rich.TimeRemainingColumn(elapsed_when_finished=True),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        redirect_stdout=False,
+        expand=True,
+    )
+    tasks: dict[str, rich.Task] = {}
+
+    def show(progress: Mapping[str, "Progress"]) -> None:
+        bars.start()
+        for name, (steps, max_steps, reward) in progress.items():
+            if name not in tasks:
+                bars.add_task(name, total=max_steps, completed=steps, speed="", reward="")
+                tasks[name] = bars.tasks[-1]
+            speed = f"{tasks[name].speed:,.0f}/s" if tasks[name].speed else ""
+            bars.update(
+                tasks[name].id, completed=steps, speed=speed, reward="" if reward is None else f"reward {reward:.1f}"
+            )
+        bars.refresh()
+
+    logging.getLogger(SUMMARY_LOGGER).setLevel(logging.WARNING)
+    try:
+        yield show
+    finally:
+        logging.getLogger(SUMMARY_LOGGER).setLevel(logging.NOTSET)
+        if tasks:
+            bars.stop()
+
+
+def command_line(*words: object) -> str:
+    """A command to copy into this system's shell."""
+    texts = [str(word) for word in words]
+    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)

@@ -1,0 +1,44 @@
+"""`playfield eval`."""
+
+import argparse
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING
+
+from playfield.cli.arguments import Commands, add_parameters, parameters_of, whole
+
+if TYPE_CHECKING:
+    from playfield.run.evaluation import Evaluation
+
+
+def add_command(commands: Commands) -> None:
+    parser = commands.add_parser("eval", help="score a model", description="Score a model on levels it never saw.")
+    parser.set_defaults(run=run)
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a run's folder, a model file, `scripted` or `random`")
+    add("--env", help="a game or gym:ID (default: the model's own)")
+    add("--episodes", type=whole, default=100, metavar="N", help="default: 100")
+    add("--seed", type=whole, default=0, metavar="N", help="default: 0")
+    add_parameters(parser)
+    add("--deterministic", action="store_true", help="take the likeliest action in place of a sample")
+    add("--video", metavar="FILE", help="record an episode (.mp4, .gif or .webp)")
+    add("--csv", metavar="FILE", help="write a row for each episode")
+    add("--json", action="store_true", help="print the result as one JSON object")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from playfield.run.evaluation import evaluate
+
+    options = {name: getattr(arguments, name) for name in ("env", "episodes", "seed", "deterministic", "video", "csv")}
+    with redirect_stdout(sys.stderr):  # an environment may print, and the result must stand alone
+        evaluation = evaluate(arguments.model, parameters=parameters_of(arguments), **options)
+    print(json.dumps(evaluation.as_data()) if arguments.json else describe(evaluation))
+    for written in filter(None, (arguments.csv, arguments.video)):
+        print(f"Wrote {written}", file=sys.stderr)
+
+
+def describe(evaluation: "Evaluation") -> str:
+    parameters = ", ".join(f"{name}={value}" for name, value in reversed(evaluation.parameters.items()))
+    heading = f"{evaluation.model} on {evaluation.env}" + (f" ({parameters})" if parameters else "")
+    return "\n".join([f"{heading}:", *(f"  {name}: {score}" for name, score in evaluation.behaviors.items())])

@@ -1,0 +1,53 @@
+"""The `playfield` program: parse, run a command, and turn failures into messages."""
+
+import argparse
+import gc
+import io
+import sys
+from collections.abc import Sequence
+
+from playfield import __version__
+from playfield.cli import evaluate, listing, train
+from playfield.cli.arguments import Parser
+from playfield.spec.errors import PlayfieldError
+
+INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = Parser(
+        prog="playfield",
+        description="Teach agents to play games in seconds on a laptop.",
+        epilog="Start with: playfield train racer",
+    )
+    parser.add_argument("--version", action="version", version=f"playfield {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (train, evaluate, listing):
+        command.add_command(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a name that the console can't show isn't worth a crash
+    arguments = build_parser().parse_args(argv)
+    if argv is None:
+        gc.set_threshold(200_000, 50, 100)  # importing PyTorch spends a fifth of its time collecting nothing
+    from playfield.cli.console import logging_to_stderr
+
+    try:
+        with logging_to_stderr():
+            return arguments.run(arguments) or 0
+    except PlayfieldError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("Error: out of memory. Lower game.count, buffer_size or the network's size.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return INTERRUPTED
+    finally:
+        if argv is None:
+            gc.freeze()  # nor need the interpreter sift it all again on the way out

@@ -1,0 +1,130 @@
+"""`playfield train`."""
+
+import argparse
+import shutil
+import statistics
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from playfield.cli.arguments import Commands, add_parameters, number, parameters_of, seconds, whole
+from playfield.cli.evaluate import describe
+
+if TYPE_CHECKING:
+    from playfield.run.training import TrainedRun
+
+_ENDINGS = {
+    "max_steps": "Finished",
+    "stop_at": "Reached the score",
+    "time_limit": "Reached the time limit",
+    "interrupted": "Stopped and saved",
+}
+
+
+def add_command(commands: Commands) -> None:
+    parser = commands.add_parser("train", help="train an agent", description="Train an agent into results/RUN-ID.")
+    parser.set_defaults(run=run)
+    add = parser.add_argument
+    add("target", metavar="TARGET", help="a preset (see `playfield list`), a YAML config, or gym:ID")
+    add("--env", help="the environment, in place of the config's: a game or gym:ID")
+    add("--run-id", metavar="ID", help="the run's name (default: the target's, numbered if that is taken)")
+    add("--results-dir", metavar="DIR", help="where runs go (default: results)")
+    seeding = parser.add_mutually_exclusive_group().add_argument
+    seeding("--seed", type=int, metavar="N", help="the same seed gives the same run (default: a random one)")
+    seeding("--seeds", type=seed_list, metavar="1,2,3", help="one run for each, called ID-seed1 and so on")
+    add("--max-steps", type=whole, metavar="N", help="agent decisions to train for")
+    add("--time-limit", type=seconds, metavar="S", help="stop and save after this many seconds of training")
+    add("--stop-at", type=number, metavar="SCORE", help="stop at this mean reward, held-out if there is such a set")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key, from a behavior down")
+    add_parameters(parser)
+    add("--resume", action="store_true", help="continue the run, with the options it was started with")
+    add("--force", action="store_true", help="replace the run, which moves to .replaced in the results folder")
+    add("--initialize-from", metavar="ID", help="start from the weights of another run, or of a model file")
+    add("--torch-device", metavar="DEVICE", help="cpu, cuda or mps (default: the faster for the job)")
+    add("--video", metavar="FILE", help="afterwards, record an episode (.mp4, .gif or .webp)")
+
+
+def seed_list(text: str) -> list[int]:
+    return list(dict.fromkeys(whole(seed) for seed in text.split(",")))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from playfield.cli.console import progress_display
+    from playfield.cli.main import INTERRUPTED
+    from playfield.run.training import train
+
+    passed_on = (
+        "env",
+        "run_id",
+        "results_dir",
+        "max_steps",
+        "time_limit",
+        "stop_at",
+        "resume",
+        "force",
+        "initialize_from",
+    )
+    options = {name: getattr(arguments, name) for name in passed_on}
+    device = [f"torch_settings.device={arguments.torch_device}"] if arguments.torch_device else []
+    options |= {"settings": arguments.set + device, "parameters": parameters_of(arguments)}
+    runs = []
+    for seed in arguments.seeds or [arguments.seed]:
+        suffix = f"-seed{seed}" if arguments.seeds else ""
+        video = arguments.video and Path(arguments.video)
+        video = video and video.with_name(video.stem + suffix + video.suffix)
+        with progress_display() as show:
+            runs.append(train(arguments.target, seed=seed, suffix=suffix, video=video, on_progress=show, **options))
+        print(_summary(runs[-1], arguments.target, video), flush=True)
+        if runs[-1].ending == "interrupted":
+            return INTERRUPTED
+    if len(runs) > 1:
+        print(_across_seeds(runs))
+    return 0
+
+
+def _summary(run: "TrainedRun", target: str, video: Path | None) -> str:
+    from playfield.cli.console import command_line
+
+    speed = f" ({run.steps / run.seconds:,.0f} a second)" if run.steps else ""
+    lines = [
+        "",
+        f"{_ENDINGS[run.ending]}: {run.steps:,} steps in {run.seconds:.1f} s{speed}. The run is in {run.folder}.",
+    ]
+    for name, (steps, _, reward) in run.progress.items():
+        lines.append(
+            f"  {name} at step {steps:,}" + ("" if reward is None else f": recent training reward {reward:.2f}")
+        )
+    if run.test:
+        lines += [describe(run.test), *([f"Video: {video}"] if video else [])]
+
+    saving, program = run.config.checkpoint_settings, _program("playfield")
+    resume = [program, "train", target, "--run-id", saving.run_id, "--resume"]
+    resume += ["--results-dir", saving.results_dir] if saving.results_dir != "results" else []
+    if run.ending == "max_steps":
+        resume += ["--max-steps", str(2 * max(progress.max_steps for progress in run.progress.values()))]
+    steps_next = {
+        "Watch it play": [program, "eval", run.folder, "--video", run.folder / "episode.mp4"],
+        "See its curves": [_program("tensorboard"), "--logdir", saving.results_dir],
+        "Train it more": resume,
+    }
+    return "\n".join([*lines, "Next:", *(f"  {what:<15} {command_line(*words)}" for what, words in steps_next.items())])
+
+
+def _program(name: str) -> str:
+    """How to call one of this environment's programs, which is off the PATH when it wasn't activated."""
+    path = Path(sys.executable).with_name(name)
+    if shutil.which(name) or not shutil.which(path):
+        return name
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _across_seeds(runs: list["TrainedRun"]) -> str:
+    lines = ["", f"Across {len(runs)} seeds:"]
+    for name in runs[0].progress:
+        rewards = [run.test.behaviors[name].reward_mean if run.test else run.progress[name].reward for run in runs]
+        if known := [reward for reward in rewards if reward is not None]:
+            each = ", ".join(f"{reward:.2f}" for reward in known)
+            lines.append(
+                f"  {name}: {'test' if runs[0].test else 'training'} reward {statistics.mean(known):.2f} ({each})"
+            )
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Whole jobs: training, evaluating and listing, with their folders and reports."""

@@ -1,0 +1,33 @@
+"""The config for an environment that comes with none."""
+
+from typing import Any
+
+from playfield.envs.catalog import open_environment
+
+
+def default_config(env: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    """Settings that follow from the environment's actions."""
+    with open_environment(env, 1, parameters) as probe:
+        continuous = any(spec.actions.continuous for spec in probe.behaviors.values())
+    return {
+        "game": {"env": env, "count": 32, "held_out": {"validation": {"episodes": 20}}, "test": {"episodes": 100}},
+        "default_settings": {
+            "max_steps": 300_000,
+            "time_horizon": 64,
+            "summary_freq": 10_000,
+            "checkpoint_interval": 50_000,
+            "hyperparameters": {
+                "buffer_size": 2048,
+                "batch_size": 512,
+                "num_epoch": 5,
+                "learning_rate": 3e-3,
+                "beta": 0.0 if continuous else 0.005,
+                "epsilon_schedule": "constant",
+                "max_grad_norm": 1.0,
+                "scale_rewards": True,
+                "joint_ratio": True,
+            },
+            "network_settings": {"normalize": True, "hidden_units": 64, "action_range": 1.0, "initial_std": 0.6},
+            "reward_signals": {"extrinsic": {"gamma": 0.98}},
+        },
+    }

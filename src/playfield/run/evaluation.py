@@ -1,0 +1,108 @@
+"""`playfield eval`: score a model, and keep its episodes as a table or a video."""
+
+import csv as csv_module
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from playfield.envs.catalog import open_environment
+from playfield.envs.environment import Environment
+from playfield.formats.files import replacing
+from playfield.formats.video import check_video_path, write_video
+from playfield.learn.collector import Actor, Collector
+from playfield.run.hardware import default_threads, one_torch_thread
+from playfield.run.players import Player, load_player
+from playfield.run.scores import TEST_LEVELS, Exam, Score, unseen
+from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Array
+
+MAX_VIDEO_SECONDS = 180
+MAX_EPISODES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    model: str
+    env: str
+    parameters: dict[str, Any]
+    behaviors: dict[str, Score]
+
+    def as_data(self) -> dict[str, Any]:
+        behaviors = {name: score.as_data() for name, score in self.behaviors.items()}
+        return {"model": self.model, "env": self.env, "parameters": self.parameters, "behaviors": behaviors}
+
+
+def evaluate(
+    model: str | os.PathLike[str],
+    *,
+    env: str | None = None,
+    episodes: int = 100,
+    seed: int = 0,
+    parameters: Mapping[str, Any] | None = None,
+    deterministic: bool = False,
+    video: str | os.PathLike[str] | None = None,
+    csv: str | os.PathLike[str] | None = None,
+) -> Evaluation:
+    """Play `episodes` with a run, a model file, "scripted" or "random", sampling actions unless `deterministic`.
+
+    By default it plays the model's own game with the config's `test` parameters, on levels that neither training nor
+    the held-out sets saw. `video` shows one more episode, from the first one's start.
+    """
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+    player = load_player(os.fspath(model))
+    env, parameters = choose_game(player, env, parameters or {}, episodes)
+    if video is not None:
+        check_video_path(Path(video))
+
+    def cast(game: Environment) -> dict[str, Actor]:
+        names = enumerate(game.behaviors)
+        return {name: player.actor(game, name, seed + index, deterministic, threads) for index, name in names}
+
+    threads = default_threads()
+    with one_torch_thread():
+        exam = Exam(env, parameters, episodes, seed, threads)
+        with exam.env:
+            evaluation = Evaluation(player.name, env, parameters, exam.play(cast(exam.env)))
+        if csv is not None:
+            _write_table(Path(csv), evaluation)
+        if video is not None:
+            with open_environment(env, 1, parameters, drawn=True) as game:
+                write_video(Path(video), _film(Collector(game, cast(game)), seed), game.steps_per_second)
+    return evaluation
+
+
+def choose_game(
+    player: Player, env: str | None, changes: Mapping[str, Any], episodes: int
+) -> tuple[str, dict[str, Any]]:
+    """The environment and its parameters. What the model was trained with applies only to its own game."""
+    origin = player.origin
+    if origin and origin.env and env in (None, origin.env):
+        changes = {**origin.test_parameters, **changes}
+        return origin.env, unseen(origin.env, origin.parameters, changes, TEST_LEVELS, episodes)
+    if env is None:
+        raise PlayfieldError(f"Say which environment {player.name} should play, with --env.")
+    return env, unseen(env, {}, changes, TEST_LEVELS, episodes)
+
+
+def _film(collector: Collector, seed: int) -> Iterator[Array]:
+    collector.reset(seed)
+    for _ in range(round(MAX_VIDEO_SECONDS * collector.env.steps_per_second)):
+        yield collector.env.render()
+        collector.step()
+        if any(tracker.take() for tracker in collector.episodes.values()):
+            return
+
+
+def _write_table(path: Path, evaluation: Evaluation) -> None:
+    rows = [
+        {"behavior": behavior, "episode": number, "reward": e.reward, "length": e.length, **e.measures}
+        for behavior, score in evaluation.behaviors.items()
+        for number, e in enumerate(score.episodes)
+    ]
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        writer = csv_module.DictWriter(file, rows[0].keys())
+        writer.writeheader()
+        writer.writerows(rows)

@@ -1,0 +1,106 @@
+"""Choose where, in what precision and on how many threads a run trains."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from playfield.config.schema import Config, PPOSettings
+from playfield.learn.actors import PolicyActor
+from playfield.learn.optimizer import Optimizer
+from playfield.nets.policy import Policy, PolicyDesign
+from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Decisions
+
+PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
+_MOST_THREADS = 4  # each also runs Python between its tensor operations, and they take turns at that
+# Multiplications in a minibatch's forward pass. Below these, overheads outweigh what bf16 or a GPU could gain.
+_WORTH_BF16, _WORTH_TIMING_A_GPU = 50_000_000, 100_000_000
+_CLEARLY_FASTER = 0.75  # so that noise in the timing seldom decides
+
+
+def default_threads() -> int:
+    return min(torch.get_num_threads(), _MOST_THREADS)
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Playfield shares out batches itself (see `kit.threads`), and PyTorch's own threads would fight with that."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None:
+    """Fill in the device and the precision where the config leaves them open."""
+    hardware = config.torch_settings
+    work = {name: d.weight_count() * config.behavior(name).hyperparameters.batch_size for name, d in designs.items()}
+    largest = max(work, key=work.__getitem__)
+
+    def precision_on(device: str) -> str:
+        worthwhile = device == "cpu" and work[largest] >= _WORTH_BF16 and _has_native_bf16()
+        return hardware.precision or ("bf16" if worthwhile else "fp32")
+
+    if hardware.device is None:
+        hardware.device = "cpu"
+        if work[largest] >= _WORTH_TIMING_A_GPU and (gpu := _available_gpu()):
+            on_gpu, on_cpu = (
+                seconds_per_step(config, largest, designs[largest], d, precision_on(d)) for d in (gpu, "cpu")
+            )
+            hardware.device = gpu if on_gpu < _CLEARLY_FASTER * on_cpu else "cpu"
+    hardware.precision = precision_on(hardware.device)
+    try:
+        torch.zeros(1, device=hardware.device, dtype=PRECISIONS[hardware.precision])
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:  # which one depends on the build
+        raise PlayfieldError(
+            f"PyTorch can't use the device {hardware.device} in {hardware.precision} here "
+            f"({str(error).splitlines()[0]}). Use --torch-device cpu."
+        ) from error
+
+
+def seconds_per_step(config: Config, behavior: str, design: PolicyDesign, device: str, precision: str) -> float:
+    """Time the network's part of training, acting and learning, on made-up data."""
+    ppo, threads = config.behavior(behavior).hyperparameters, threads_for(config, device)
+    assert isinstance(ppo, PPOSettings)
+    policy = Policy(design).to(device)
+    policy.precision = PRECISIONS[precision]
+    games, batch = config.game.count or 1, min(ppo.batch_size, 8192)
+    observations = tuple(np.zeros((max(games, batch), *sensor.shape), sensor.dtype) for sensor in design.spec.sensors)
+    decisions = Decisions(
+        agents=np.arange(games), observations=tuple(o[:games] for o in observations), rewards=np.zeros(games, "f4")
+    )
+    actor, optimizer = PolicyActor(policy, 0, threads=threads), Optimizer(policy, threads=threads)
+    inputs = policy.prepare(observations)
+
+    def objective(rows: slice) -> list[torch.Tensor]:
+        distribution, values = policy([column[rows] for column in inputs])
+        values = policy.values([column[rows] for column in inputs]) if values is None else values
+        return [distribution.entropy() + values.mean()]
+
+    def attempt() -> float:  # both halves wait for the device, since both read a result back
+        start = time.perf_counter()
+        actor.act(decisions)
+        acted = time.perf_counter()
+        optimizer.minimize(objective, batch, rate=0.0)
+        return (acted - start) / games + (time.perf_counter() - acted) / batch * ppo.num_epoch
+
+    return min(attempt() for _ in range(5))
+
+
+def threads_for(config: Config, device: str | None) -> int:
+    """Threads for the network. A GPU takes each batch whole."""
+    return (config.torch_settings.threads or 1) if device == "cpu" else 1
+
+
+def _has_native_bf16() -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def _available_gpu() -> str | None:
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None

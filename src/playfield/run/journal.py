@@ -1,0 +1,88 @@
+"""Report one behavior's training, to TensorBoard and the log, under ML-Agents' names."""
+
+import logging
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from playfield.config.document import write_yaml
+from playfield.config.schema import BehaviorSettings
+from playfield.formats.archive import Tree
+from playfield.learn.episodes import Episode
+from playfield.run.scores import Score
+
+if TYPE_CHECKING:
+    from playfield.formats.events import EventWriter
+
+SUMMARY_LOGGER = "playfield.summaries"
+RECENT_EPISODES = 100
+_REWARD, _GROUP_REWARD = "Environment/Cumulative Reward", "Environment/Group Cumulative Reward"
+
+
+class Journal:
+    def __init__(
+        self, folder: Path, behavior: str, settings: BehaviorSettings, period: defaultdict[str, list[float]]
+    ) -> None:
+        """`period` holds each tag's values since the last summary. The trainer adds its own to it."""
+        self._folder, self._behavior, self._settings, self._period = folder, behavior, settings, period
+        self._resumed_at = 0
+        self.recent: deque[float] = deque(maxlen=RECENT_EPISODES)
+
+    @property
+    def recent_reward(self) -> float | None:
+        return sum(self.recent) / len(self.recent) if self.recent else None
+
+    def add(self, episodes: Iterable[Episode]) -> None:
+        period = self._period
+        for episode in episodes:
+            self.recent.append(episode.reward)
+            period[_REWARD].append(episode.reward)
+            period["Environment/Episode Length"].append(episode.length)
+            if episode.group_reward is not None:
+                period[_GROUP_REWARD].append(episode.group_reward)
+            for name, value in episode.measures.items():
+                period[f"Environment/{name}"].append(value)
+
+    def summarize(self, step: int, seconds: float) -> None:
+        values = {tag: np.array(values, np.float64) for tag, values in self._period.items()}
+        self._period.clear()
+        means = {tag: float(each.mean()) for tag, each in values.items()}
+        outcome = "No episode was completed since last summary"
+        if _REWARD in means:
+            means["Policy/Extrinsic Reward"] = means[_REWARD] + means.get(_GROUP_REWARD, 0.0)
+            outcome = f"Mean Reward: {means[_REWARD]:.3f}. " + (
+                f"Mean Group Reward: {means[_GROUP_REWARD]:.3f}"
+                if _GROUP_REWARD in means
+                else f"Std of Reward: {values[_REWARD].std():.3f}"
+            )
+        self._events.scalars(step, means)
+        for tag in values.keys() & {_REWARD, _GROUP_REWARD}:
+            self._events.histogram(step, f"{tag}_hist", values[tag])
+        line = f"{self._behavior}. Step: {step}. Time Elapsed: {seconds:.3f} s. {outcome}. Training."
+        logging.getLogger(SUMMARY_LOGGER).info(line)
+
+    def held_out(self, name: str, step: int, score: Score) -> None:
+        figures = {"Cumulative Reward": score.reward_mean, "Episode Length": score.length_mean, **score.metrics}
+        self._events.scalars(step, {f"Held Out/{name}/{tag}": value for tag, value in figures.items()})
+        logging.getLogger("playfield").info(f"{self._behavior}. Step: {step}. Held-out {name}: {score}.")
+
+    def snapshot(self) -> Tree:
+        return {"recent": list(self.recent), "period": {tag: np.array(each) for tag, each in self._period.items()}}
+
+    def restore(self, snapshot: Tree, step: int) -> None:
+        self._resumed_at = step
+        self.recent.extend(snapshot["recent"])
+        self._period.update({tag: values.tolist() for tag, values in snapshot["period"].items()})
+
+    @cached_property
+    def _events(self) -> "EventWriter":
+        from playfield.formats.events import EventWriter
+
+        events = EventWriter(self._folder, self._resumed_at)
+        settings = "".join(f"    {line}\n" for line in write_yaml(self._settings.model_dump()).splitlines())
+        events.text(self._resumed_at, "Hyperparameters", settings)
+        return events

@@ -1,0 +1,31 @@
+"""`playfield list`: the games, the presets and the runs."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from playfield.games import GAMES, presets
+from playfield.run.folder import RunFolder, runs_in
+from playfield.spec.errors import PlayfieldError
+
+
+def list_all(results_dir: str | os.PathLike[str] = "results") -> dict[str, dict[str, str]]:
+    """A line about each game, preset and run."""
+    return {
+        "games": {name: game.summary for name, game in GAMES.items()},
+        "presets": {name: path.read_text("utf-8").partition("\n")[0].lstrip("# ") for name, path in presets().items()},
+        "runs": {str(run.path): _describe(run) for run in runs_in(Path(results_dir))},
+    }
+
+
+def _describe(run: RunFolder) -> str:
+    try:
+        status: dict[str, Any] = run.read_log("training_status")
+        finals = {name: own["final_checkpoint"] for name, own in status.items() if own.get("final_checkpoint")}
+        lines = [
+            f"{name}: {final['steps']:,} steps" + ("" if final["reward"] is None else f", reward {final['reward']:.1f}")
+            for name, final in finals.items()
+        ]
+    except (PlayfieldError, AttributeError, KeyError, TypeError, ValueError):  # one bad run mustn't hide the others
+        return "its training_status.json is damaged"
+    return "; ".join(lines) or "no checkpoint yet"

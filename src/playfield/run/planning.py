@@ -1,0 +1,190 @@
+"""From what the user asked for to a config and a folder. Nothing here writes to disk."""
+
+import logging
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from playfield.config.reading import load_config
+from playfield.config.schema import BehaviorSettings, Config
+from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment
+from playfield.games import presets
+from playfield.run.defaults import default_config
+from playfield.run.folder import RunFolder, file_name, latest_run
+from playfield.run.hardware import default_threads
+from playfield.spec.errors import PlayfieldError, suggest
+
+_CHOSEN = {"game": ["env", "count"], "env_settings": ["seed"], "torch_settings": ["device", "precision", "threads"]}
+
+
+@dataclass(frozen=True)
+class Request:
+    target: str
+    env: str | None = None
+    run_id: str | None = None
+    results_dir: str | None = None
+    settings: list[str] = field(default_factory=list)  # as `--set` takes them
+    parameters: dict[str, Any] = field(default_factory=dict)
+    resume: bool = False
+    force: bool = False
+    initialize_from: str | None = None
+    suffix: str = ""  # tells apart the runs of several seeds
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    env: str
+    folder: RunFolder
+    named: bool  # by the user; otherwise a taken name gets a number
+    changes: dict[str, Any]  # the settings and parameters asked for, which a resumed run applies again
+
+    def locate_parameter(self, name: str) -> str:
+        if name in self.changes["parameters"]:
+            return f"--param {name}"
+        return self.config.locate("game", "parameters", name) or self.config.locate("environment_parameters", name)
+
+
+def make_plan(request: Request) -> Plan:
+    source = _find_source(request)
+    config = load_config(source, request.settings)
+    saving = config.checkpoint_settings
+    results_dir = Path(request.results_dir or saving.results_dir)
+    run_id = request.run_id or (saving.run_id if "run_id" in saving.model_fields_set else None)
+    name = (run_id or _default_name(request.target)) + request.suffix
+    # As in ML-Agents, any of these on the command line overrides all three in the file.
+    flagged = request.resume or request.force or request.initialize_from
+    resume = request.resume if flagged else saving.resume or saving.load_model
+    force = request.force if flagged else saving.force and not resume
+    initialize_from = request.initialize_from or saving.initialize_from
+    if resume and force:
+        raise PlayfieldError("--resume continues a run and --force replaces it. Choose one.")
+
+    folder = latest_run(results_dir, name) if resume and not run_id else RunFolder.named(results_dir, name)
+    changes = {"settings": request.settings, "parameters": request.parameters}
+    env = request.env or config.game.env
+    if resume:
+        folder.require_run()
+        earlier = folder.read_log("provenance").get("changes", {})
+        changes = {
+            "settings": [*earlier.get("settings", []), *request.settings],
+            "parameters": earlier.get("parameters", {}) | request.parameters,
+        }
+        config = _resumed_config(folder, source, request, changes["settings"], env)
+    elif run_id and not force and not folder.is_free():
+        raise already_exists(folder)
+
+    env = _settle_game(config, env or config.game.env, changes["parameters"])
+    saving = config.checkpoint_settings
+    saving.results_dir, saving.run_id = str(results_dir), folder.path.relative_to(results_dir).as_posix()
+    saving.resume, saving.force, saving.load_model = resume, force, False
+    saving.initialize_from = saving.initialize_from if resume and folder.config.exists() else initialize_from
+    if config.env_settings.seed < 0:
+        config.env_settings.seed = random.randrange(10_000)
+    config.torch_settings.threads = config.torch_settings.threads or default_threads()
+    config.game.count = config.game.count or _default_count(config, env)
+    return Plan(config, env, folder, named=bool(run_id or resume or force), changes=changes)
+
+
+def already_exists(folder: RunFolder) -> PlayfieldError:
+    return PlayfieldError(
+        f"{folder.path} already exists. Use --resume to continue it, --force to replace it, or another --run-id."
+    )
+
+
+def settle_behaviors(config: Config, names: Iterable[str]) -> None:
+    """List the environment's behaviors in the config, refusing settings that can't be trained."""
+    names = list(names)
+    written = dict(zip(names, names, strict=True))
+    if len(names) == len(config.behaviors) == 1 and names[0] not in config.behaviors:
+        (written[names[0]],) = config.behaviors
+        logging.getLogger("playfield").warning(f"Training {names[0]} with the settings for {written[names[0]]}.")
+    for name in config.behaviors.keys() - written.values():
+        logging.getLogger("playfield").warning(f"The environment has no behavior '{name}'. {suggest(name, names)}")
+    for name in written.values():
+        for key in _unavailable(config.behavior(name)):
+            raise _not_available(config, ("behaviors", name, *key.split(".")), key)
+    config.behaviors = {name: config.behavior(own) for name, own in written.items()}
+
+
+def _find_source(request: Request) -> Path | dict[str, Any]:
+    target, built_in = request.target, presets()
+    if target in built_in:
+        return built_in[target]
+    if is_environment(target):
+        if request.env not in (None, target):
+            raise PlayfieldError(f"Two environments are named: {target} and --env {request.env}.")
+        return default_config(target, request.parameters)
+    if Path(target).suffix.lower() in (".yaml", ".yml") or Path(target).is_file():
+        return Path(target)
+    raise PlayfieldError(
+        f"'{target}' is no preset, config file or environment. {suggest(target, built_in)} "
+        f"Gymnasium's are written {GYM_PREFIX}ID."
+    )
+
+
+def _default_name(target: str) -> str:
+    return file_name(target.removeprefix(GYM_PREFIX) if is_environment(target) else Path(target).stem)
+
+
+def _resumed_config(
+    folder: RunFolder, source: Path | dict[str, Any], request: Request, settings: list[str], env: str | None
+) -> Config:
+    """The user's own file is read again, since they may have edited it. Otherwise the run goes on as it was set up."""
+    if not folder.config.exists():
+        return load_config(source, settings)
+    stored = load_config(folder.config, request.settings)
+    if env not in (None, stored.game.env):
+        raise PlayfieldError(f"{folder.path} was trained on {stored.game.env}, not {env}.")
+    if source != Path(request.target):
+        return stored
+    config = load_config(source, settings)
+    for section, keys in _CHOSEN.items():
+        for key in keys:
+            if getattr(getattr(config, section), key) in (None, -1):
+                setattr(getattr(config, section), key, getattr(getattr(stored, section), key))
+    return config
+
+
+def _settle_game(config: Config, env: str | None, parameters: dict[str, Any]) -> str:
+    game = config.game
+    if env is None:
+        raise PlayfieldError(
+            "No environment is named. Add one with --env, such as --env racer or --env gym:CartPole-v1."
+        )
+    if game.env not in (None, env):  # those were another game's
+        game.parameters, game.held_out, game.test = {}, {}, None
+    if config.checkpoint_settings.inference:
+        raise _not_available(config, ("checkpoint_settings", "inference"), "inference (use `playfield eval`)")
+    for name, value in config.environment_parameters.items():
+        if not isinstance(value, float):
+            raise _not_available(config, ("environment_parameters", name), "samplers and curricula")
+        game.parameters[name] = int(value) if value.is_integer() else value
+    config.environment_parameters = {}
+    game.env, game.parameters = env, game.parameters | parameters
+    return env
+
+
+def _default_count(config: Config, env: str) -> int:
+    """As many games as fill a buffer in one `time_horizon`, within what is cheap to run."""
+    settings = [*config.behaviors.values()] or [config.default_settings or BehaviorSettings()]
+    fitting = min(each.hyperparameters.buffer_size // each.time_horizon for each in settings)
+    return min(max(fitting, 16), 1024 if is_compiled(env) else 32)
+
+
+def _unavailable(settings: BehaviorSettings) -> list[str]:
+    used = {
+        "trainer_type": settings.trainer_type != "ppo",
+        "network_settings.memory": settings.network_settings.memory,
+        "self_play": settings.self_play,
+        "behavioral_cloning": settings.behavioral_cloning,
+        **{f"reward_signals.{name}": signal for name, signal in settings.reward_signals if name != "extrinsic"},
+    }
+    return [key for key, value in used.items() if value]
+
+
+def _not_available(config: Config, path: tuple[str, ...], what: str) -> PlayfieldError:
+    what = "trainers other than ppo" if what == "trainer_type" else what
+    return PlayfieldError(": ".join(filter(None, [config.locate(*path), f"this version can't train with {what}."])))

@@ -1,0 +1,98 @@
+"""Play a fixed number of episodes on levels that training never saw, and sum them up."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from playfield.envs.catalog import is_compiled, open_environment
+from playfield.envs.environment import Environment
+from playfield.learn.collector import Actor, Collector
+from playfield.learn.episodes import Episode
+
+# Added to training's `first_level`. There are at most a million `levels`, so the three ranges never meet.
+VALIDATION_LEVELS, TEST_LEVELS = 1_000_000, 2_000_000
+_MOST_LEVELS = 1000
+_MOST_AT_ONCE = {True: 1024, False: 32}  # compiled games, and others
+
+
+@dataclass(frozen=True)
+class Score:
+    episodes: list[Episode]
+
+    @property
+    def reward_mean(self) -> float:
+        return float(np.mean([episode.reward for episode in self.episodes]))
+
+    @property
+    def reward_std(self) -> float:
+        return float(np.std([episode.reward for episode in self.episodes]))
+
+    @property
+    def length_mean(self) -> float:
+        return float(np.mean([episode.length for episode in self.episodes]))
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """The mean of each of the game's measures."""
+        return {name: float(np.mean([e.measures[name] for e in self.episodes])) for name in self.episodes[0].measures}
+
+    def as_data(self) -> dict[str, Any]:
+        figures = {name: getattr(self, name) for name in ("reward_mean", "reward_std", "length_mean", "metrics")}
+        return {"episodes": len(self.episodes), **figures}
+
+    def __str__(self) -> str:
+        figures = [f"reward {self.reward_mean:.2f} +/- {self.reward_std:.2f}", f"length {self.length_mean:.0f}"]
+        figures += [f"{name} {mean:.3g}" for name, mean in self.metrics.items()]
+        return f"{', '.join(figures)} over {len(self.episodes)} episodes"
+
+
+def unseen(
+    env: str, trained: Mapping[str, Any], changes: Mapping[str, Any], offset: int, episodes: int
+) -> dict[str, Any]:
+    """Training's parameters, moved to other levels, with `changes` made."""
+    if not is_compiled(env):
+        return {**trained, **changes}
+    levels = {"first_level": int(trained.get("first_level", 0)) + offset, "levels": min(episodes, _MOST_LEVELS)}
+    return {**trained, **levels, **changes}
+
+
+class Exam:
+    """Episodes that every candidate plays from the same starts.
+
+    Each game has a fixed quota. Taking the first episodes to end would favour short ones.
+    """
+
+    def __init__(
+        self,
+        env: str,
+        parameters: Mapping[str, Any],
+        episodes: int,
+        seed: int,
+        threads: int = 1,
+        locate: Callable[[str], str] = lambda _: "",
+    ) -> None:
+        count = min(episodes, _MOST_AT_ONCE[is_compiled(env)])
+        self.env: Environment = open_environment(env, count, parameters, threads=threads, locate=locate)
+        self.seed = seed
+        self._quotas = [len(range(game, episodes, count)) for game in range(count)]
+
+    def play(self, actors: Mapping[str, Actor]) -> dict[str, Score]:
+        collector = Collector(self.env, actors)
+        collector.reset(self.seed)
+        owed = {
+            (behavior, agent): self._quotas[agent % len(self._quotas)]
+            for behavior, step in collector.steps.items()
+            for agent in step.decisions.agents.tolist()
+        }
+        played: dict[str, list[Episode]] = {behavior: [] for behavior in actors}
+        while owed:
+            collector.step()
+            for behavior, tracker in collector.episodes.items():
+                for episode in tracker.take():
+                    if left := owed.pop((behavior, episode.agent), 0):
+                        played[behavior].append(episode)
+                    if left > 1:
+                        owed[behavior, episode.agent] = left - 1
+        return {behavior: Score(sorted(episodes, key=lambda e: e.agent)) for behavior, episodes in played.items()}

@@ -1,0 +1,228 @@
+"""A run in progress: step, report, evaluate and save, until it is time to stop."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from playfield import __version__
+from playfield.config.schema import Config
+from playfield.envs.environment import Environment
+from playfield.formats.archive import CHECKPOINT, Tree, load_archive, save_archive
+from playfield.formats.models import Model, Origin
+from playfield.learn.actors import PolicyActor
+from playfield.learn.collector import Collector
+from playfield.learn.optimizer import DivergenceError
+from playfield.learn.ppo import PPO
+from playfield.nets.policy import PolicyDesign
+from playfield.run.folder import RunFolder
+from playfield.run.journal import RECENT_EPISODES, Journal
+from playfield.run.players import require_same_spec
+from playfield.run.scores import Exam
+from playfield.run.shelf import ModelShelf
+from playfield.run.trainers import require_same_network, seed_for
+from playfield.spec.errors import PlayfieldError
+
+Ending = Literal["max_steps", "stop_at", "time_limit", "interrupted"]
+_PROGRESS_SECONDS = 0.1
+
+
+class Progress(NamedTuple):
+    steps: int
+    max_steps: int
+    reward: float | None  # the mean of the last 100 training episodes
+
+
+class Interval:
+    """Notices when a count passes a multiple."""
+
+    def __init__(self, every: int, count: int = 0) -> None:
+        self._every = every
+        self.last = count // every * every
+
+    def passed(self, count: int) -> bool:
+        before, self.last = self.last, count // self._every * self._every
+        return self.last > before
+
+
+@dataclass
+class Pupil:
+    """A behavior's trainer, and what is kept about it."""
+
+    trainer: PPO
+    journal: Journal
+    shelf: ModelShelf
+    held_out_reward: float | None = None
+    examined_at: int = -1
+
+
+class Session:
+    def __init__(
+        self,
+        config: Config,
+        folder: RunFolder,
+        env: Environment,
+        trainers: Mapping[str, PPO],
+        exams: Mapping[str, Exam],
+    ) -> None:
+        self._config, self._folder, self._exams = config, folder, exams
+        self._collector = Collector(env, trainers)
+        self.pupils = {
+            name: Pupil(
+                trainer,
+                Journal(folder.behavior(name), name, trainer.settings, trainer.statistics),
+                ModelShelf(folder, name, trainer.settings.keep_checkpoints),
+            )
+            for name, trainer in trainers.items()
+        }
+
+    def start(self) -> None:
+        """Go on from the folder's checkpoint, if it has one."""
+        exact = False
+        if self._folder.checkpoint.exists():
+            saved = load_archive(self._folder.checkpoint, CHECKPOINT)
+            try:
+                exact = self._restore(saved)
+            except (KeyError, ValueError, TypeError, IndexError, RuntimeError) as error:
+                raise PlayfieldError(f"{self._folder.checkpoint} is damaged: {error!r}") from error
+        if not exact:
+            steps = sum(pupil.trainer.steps for pupil in self.pupils.values())
+            self._collector.reset(seed_for(self._config, f"games from step {steps}"))
+
+    def progress(self) -> dict[str, Progress]:
+        return {
+            name: Progress(pupil.trainer.steps, pupil.trainer.settings.max_steps, pupil.journal.recent_reward)
+            for name, pupil in self.pupils.items()
+        }
+
+    def run(
+        self,
+        interrupted: Callable[[], bool],
+        time_limit: float | None,
+        stop_at: float | None,
+        on_progress: Callable[[dict[str, Progress]], None],
+    ) -> Ending:
+        try:
+            ending = self._train(interrupted, time_limit, stop_at, on_progress)
+        except DivergenceError:
+            raise
+        except Exception:
+            with suppress(PlayfieldError):  # the first error is the one to report
+                self._save(self.pupils, exact=False)  # the weights are sound, but the games stopped mid-step
+            raise
+        self._save(self.pupils)
+        if ending != "interrupted" and self._examine():
+            self._save({})
+        return ending
+
+    def _train(
+        self,
+        interrupted: Callable[[], bool],
+        time_limit: float | None,
+        stop_at: float | None,
+        on_progress: Callable[[dict[str, Progress]], None],
+    ) -> Ending:
+        start = shown = time.perf_counter()
+        intervals = {name: self._intervals(pupil.trainer) for name, pupil in self.pupils.items()}
+        while not all(pupil.trainer.finished for pupil in self.pupils.values()):
+            self._collector.step()
+            now, to_save, to_examine = time.perf_counter(), {}, False
+            for name, pupil in self.pupils.items():
+                summary, checkpoint, exam = intervals[name]
+                pupil.journal.add(self._collector.episodes[name].take())
+                if summary.passed(pupil.trainer.steps):
+                    pupil.journal.summarize(summary.last, now - start)
+                if pupil.trainer.just_updated:
+                    to_examine |= exam.passed(pupil.trainer.steps)
+                    if checkpoint.passed(pupil.trainer.steps):
+                        to_save[name] = pupil
+            if to_examine:
+                self._examine()
+            if to_save:
+                self._save(to_save)
+            if now - shown >= _PROGRESS_SECONDS:
+                shown = now
+                on_progress(self.progress())
+            if interrupted():
+                return "interrupted"
+            if stop_at is not None and all(self._has_reached(pupil, stop_at) for pupil in self.pupils.values()):
+                return "stop_at"
+            if time_limit is not None and now - start >= time_limit:
+                return "time_limit"
+        return "max_steps"
+
+    def _intervals(self, trainer: PPO) -> list[Interval]:
+        """Between summaries, checkpoints and held-out evaluations."""
+        settings = trainer.settings
+        between_exams = self._config.game.held_out_interval or settings.checkpoint_interval
+        # Those that wait for an update count from the last one, so that a stop in between doesn't skip them.
+        waiting = [Interval(every, trainer.updated_at) for every in (settings.checkpoint_interval, between_exams)]
+        return [Interval(settings.summary_freq, trainer.steps), *waiting]
+
+    def _has_reached(self, pupil: Pupil, score: float) -> bool:
+        enough = len(pupil.journal.recent) == RECENT_EPISODES
+        reward = pupil.held_out_reward if self._exams else pupil.journal.recent_reward if enough else None
+        return reward is not None and reward >= score
+
+    def _examine(self) -> bool:
+        """Play the held-out sets, unless no policy has changed since they were last played."""
+        if not self._exams or all(pupil.examined_at == pupil.trainer.updated_at for pupil in self.pupils.values()):
+            return False
+        for number, (set_name, exam) in enumerate(self._exams.items()):
+            actors = {name: PolicyActor(pupil.trainer.policy, exam.seed) for name, pupil in self.pupils.items()}
+            for name, score in exam.play(actors).items():
+                pupil = self.pupils[name]
+                pupil.examined_at = pupil.trainer.updated_at
+                pupil.journal.held_out(set_name, pupil.trainer.steps, score)
+                if number == 0:
+                    pupil.held_out_reward = score.reward_mean
+                    pupil.shelf.offer_as_best(self._model(name), score.reward_mean, judged_on=set_name)
+        return True
+
+    def _model(self, behavior: str) -> Model:
+        game, trainer = self._config.game, self.pupils[behavior].trainer
+        test_parameters = game.test.parameters if game.test else {}
+        return Model(trainer.policy, Origin(behavior, trainer.steps, game.env, game.parameters, test_parameters))
+
+    def _save(self, with_models: Mapping[str, Pupil], exact: bool = True) -> None:
+        """Each file is replaced whole, and only after those it names exist, so a kill at any point is safe."""
+        for name, pupil in with_models.items():
+            reward = pupil.journal.recent_reward
+            pupil.shelf.add(self._model(name), reward)
+            if not self._exams and reward is not None:
+                pupil.shelf.offer_as_best(self._model(name), reward, judged_on=None)
+        collector = self._collector.snapshot() if exact else None
+        behaviors = {
+            name: {
+                "trainer": pupil.trainer.snapshot(with_rollout=collector is not None),
+                "journal": pupil.journal.snapshot(),
+                "shelf": pupil.shelf.status(),
+            }
+            for name, pupil in self.pupils.items()
+        }
+        content = {"parameters": self._config.game.parameters, "collector": collector, "behaviors": behaviors}
+        save_archive(self._folder.checkpoint, CHECKPOINT, content)
+        status = {name: saved["shelf"] for name, saved in behaviors.items()}
+        metadata = {"stats_format_version": "0.3.0", "playfield_version": __version__}
+        self._folder.write_log("training_status", {**status, "metadata": metadata})
+        for pupil in self.pupils.values():
+            pupil.shelf.delete_dropped()
+
+    def _restore(self, saved: Tree) -> bool:
+        """Returns whether the games too are as they were. Otherwise their unfinished episodes are dropped."""
+        for name, pupil in self.pupils.items():
+            design = PolicyDesign.from_data(saved["behaviors"][name]["trainer"]["design"])
+            wanted = pupil.trainer.policy.design
+            require_same_spec(design.spec, wanted.spec, str(self._folder.path), self._collector.env.name)
+            require_same_network(design, wanted, self._folder.path)
+            if design.signals != wanted.signals:
+                raise PlayfieldError(f"{self._folder.path} has other reward signals. Use --initialize-from instead.")
+        same_game = saved["collector"] is not None and saved["parameters"] == self._config.game.parameters
+        exact = same_game and self._collector.restore(saved["collector"])
+        for name, pupil in self.pupils.items():
+            own = saved["behaviors"][name]
+            pupil.trainer.restore(own["trainer"], with_rollout=exact)
+            pupil.journal.restore(own["journal"], pupil.trainer.steps)
+            pupil.shelf.restore(own["shelf"], same_game=saved["parameters"] == self._config.game.parameters)
+        return exact

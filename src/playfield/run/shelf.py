@@ -1,0 +1,62 @@
+"""The models that a run keeps for one behavior: the newest few, and the best."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from playfield.formats.archive import Tree
+from playfield.formats.files import writing
+from playfield.formats.models import Model, save_model
+from playfield.run.folder import RunFolder
+
+
+class ModelShelf:
+    def __init__(self, folder: RunFolder, behavior: str, keep: int) -> None:
+        self._folder, self._behavior, self._keep = folder, behavior, keep
+        self._kept: list[dict[str, Any]] = []
+        self._dropped: list[int] = []
+        self.best: dict[str, Any] | None = None
+
+    def add(self, model: Model, reward: float | None) -> None:
+        steps = model.origin.steps
+        entry = self._save(self._folder.model(self._behavior, steps), model, reward)
+        self._kept = [*(earlier for earlier in self._kept if earlier["steps"] != steps), entry]
+        while 0 < self._keep < len(self._kept):
+            self._dropped.append(self._kept.pop(0)["steps"])
+
+    def offer_as_best(self, model: Model, reward: float, judged_on: str | None) -> None:
+        """`judged_on` names the held-out set that gave `reward`, or is None for the training episodes."""
+        if self.best is None or reward >= self.best["reward"] or judged_on != self.best["judged_on"]:
+            self.best = self._save(self._folder.best_model(self._behavior), model, reward) | {"judged_on": judged_on}
+
+    def delete_dropped(self) -> None:
+        """Call once nothing on disk lists the dropped models any more."""
+        while self._dropped:
+            with writing(path := self._folder.model(self._behavior, self._dropped.pop())):
+                path.unlink(missing_ok=True)
+
+    def status(self) -> Tree:
+        """This behavior's part of `training_status.json`."""
+        final = self._kept[-1] if self._kept else None
+        return {"checkpoints": self._kept, "final_checkpoint": final, "best_checkpoint": self.best}
+
+    def restore(self, status: Tree, same_game: bool) -> None:
+        """A best score means nothing once the game's parameters have changed."""
+        self._kept, self.best = status["checkpoints"], status["best_checkpoint"] if same_game else None
+
+    def _save(self, path: Path, model: Model, reward: float | None) -> dict[str, Any]:
+        save_model(path, model)
+        file_path = path.relative_to(self._folder.path).as_posix()  # so that the run can be moved
+        return {"steps": model.origin.steps, "file_path": file_path, "reward": reward, "creation_time": time.time()}
+
+
+def saved_models(folder: RunFolder, latest: bool = False) -> dict[str, Path]:
+    """Each behavior's model: the best, if a held-out set picked it, and otherwise the latest."""
+    folder.require_run()
+    models = {}
+    for behavior, status in folder.read_log("training_status").items():
+        if isinstance(status, dict) and "best_checkpoint" in status and status["final_checkpoint"]:
+            use_best = not latest and (status["best_checkpoint"] or {}).get("judged_on")
+            final = folder.model(behavior, int(status["final_checkpoint"]["steps"]))
+            models[behavior] = folder.best_model(behavior) if use_best else final
+    return models
