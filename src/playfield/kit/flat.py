@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playfield.kit.compiling import borrowed
 from playfield.kit.font import CAPITAL, COLUMNS, MARGIN, MIDDLE, ROWS, Font, blank_font
 from playfield.kit.geometry import turned
 from playfield.kit.scene import SCREEN_SPAN, Scene
 from playfield.spec.steps import Array
 
-_BAND_SAMPLES = 64 * 1024
+_BAND_SAMPLES = 96 * 1024
 _RED_BLUE, _GREEN = np.uint32(0xFF00FF), np.uint32(0x00FF00)  # far enough apart to add and multiply in one word
 
 
@@ -25,8 +26,9 @@ class Canvas(NamedTuple):
     samples: int  # in a pixel
     band: Array  # [rows of samples, width] colours
     shifts: Array  # [rows of samples]: where in its pixel each of the row's samples is
-    lefts: Array  # [rows of samples]: the current shape's run
+    lefts: Array  # [rows of samples]: the current shape's outline
     rights: Array
+    runs: Array  # [(first column, end column), rows of samples]
     sums: Array  # [(red and blue, green), width]
     points: Array  # the scene's, [points, 2]
     sizes: Array  # the scene's, [shapes]
@@ -47,6 +49,7 @@ def new_canvas(scene: Scene, width: int, samples: int = 1, font: Font | None = N
         shifts=np.tile((golden_steps.argsort().argsort() + 0.5) / samples, pixel_rows),
         lefts=np.zeros(rows),
         rights=np.zeros(rows),
+        runs=np.zeros((2, rows), np.int32),
         sums=np.zeros((2, width), np.uint32),
         points=np.zeros(scene.points.shape),
         sizes=np.zeros(shapes),
@@ -56,8 +59,8 @@ def new_canvas(scene: Scene, width: int, samples: int = 1, font: Font | None = N
 
 
 def rasterise(scene: Scene, canvas: Canvas, pixels: Array) -> None:
-    """Paint uint8 [height, width, 3] `pixels`. Shapes with a negative size or a number that isn't finite are left out."""
-    height, width, channels = pixels.shape
+    """Paint uint8 [height, width, 3] `pixels`. A shape with a negative size, a NaN or an infinity is left out."""
+    canvas, (height, width, channels) = borrowed(canvas), pixels.shape
     band, visible, samples = canvas.band, canvas.visible, canvas.samples
     if width != band.shape[1] or channels != 3 or len(scene.colours) != len(visible):
         raise ValueError("The canvas was made for another picture or scene.")
@@ -85,7 +88,7 @@ def _is_text(scene: Scene, shape: int) -> bool:
 def _next_index(position: float, low: int, high: int) -> int:
     """The first whole number at or after `position`, kept from `low` to `high` even if that is huge or NaN."""
     position = position if position > low else low
-    return int(np.ceil(position if position < high else high))
+    return int(np.int32(np.ceil(position if position < high else high)))
 
 
 def _project(scene: Scene, points: Array, sizes: Array, visible: Array, width: int, height: int, samples: int) -> int:
@@ -133,15 +136,16 @@ def _paint_polygon(scene: Scene, canvas: Canvas, shape: int, top: int, first: in
             row0, row1 = (y0 + y) * samples - 0.5 - top, (y1 + y) * samples - 0.5 - top
             _add_edge(lefts, rights, x0 + x, row0, x1 + x, row1, first, end)
 
-    colour, width = scene.colours[shape], band.shape[1]
+    colour, runs, width = scene.colours[shape], canvas.runs, band.shape[1]
     opacity = _opacity(colour)
-    for row in _between(first, end):
-        left = _next_index(lefts[row] - canvas.shifts[row], 0, width)
-        right = _next_index(rights[row] - canvas.shifts[row], 0, width)
+    for row in _between(first, end):  # a loop of its own, which becomes vector operations
+        runs[0, row] = _next_index(lefts[row] - canvas.shifts[row], 0, width)
+        runs[1, row] = _next_index(rights[row] - canvas.shifts[row], 0, width)
+    for row in range(first, end):
         if opacity == 256:
-            _fill(band, row, left, right, colour)
+            _fill(band, row, runs[0, row], runs[1, row], colour)
         else:
-            for column in _between(left, right):
+            for column in _between(runs[0, row], runs[1, row]):
                 band[row, column] = _blend(band[row, column], colour, opacity)
 
 
@@ -150,7 +154,7 @@ def _add_edge(
 ) -> None:
     slope = (x1 - x0) / (row1 - row0)
     for row in _between(_next_index(row0, first, end), _next_index(row1, first, end)):
-        x = x0 + (row - row0) * slope
+        x = x0 + (np.int32(row) - row0) * slope  # only int32 converts in vectors before AVX-512
         lefts[row], rights[row] = min(lefts[row], x), max(rights[row], x)
 
 
@@ -159,12 +163,12 @@ def _add_disc(
 ) -> None:
     reach = radius * samples
     for row in _between(_next_index(middle - reach, first, end), _next_index(middle + reach, first, end)):
-        half = math.sqrt(abs(reach * reach - (row - middle) ** 2)) / samples
+        half = math.sqrt(abs(reach * reach - (np.int32(row) - middle) ** 2)) / samples
         lefts[row], rights[row] = min(lefts[row], x - half), max(rights[row], x + half)
 
 
 def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, end: int) -> None:
-    band, glyphs, widths = canvas.band, canvas.font.glyphs, canvas.font.widths
+    band, (glyphs, inked, widths) = canvas.band, canvas.font
     colour, start, stop = scene.colours[shape], scene.first_letter[shape], scene.first_letter[shape + 1]
     cell = canvas.sizes[shape] / CAPITAL  # in pixels
     pen, middle = canvas.points[scene.first_point[shape], 0], canvas.points[scene.first_point[shape], 1]
@@ -176,10 +180,11 @@ def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, 
         right = _next_index(pen + (widths[letter] + MARGIN) * cell, 0, band.shape[1])
         for row in range(first, end):
             glyph_row = _next_index(((top + row + 0.5) / canvas.samples - middle) / cell + MIDDLE - 1, 0, ROWS - 1)
-            for column in range(left, right):
+            for column in range(left, right if inked[letter, glyph_row] else left):
                 glyph_column = _next_index((column + canvas.shifts[row] - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
-                opacity = np.uint32(_opacity(colour) * glyphs[letter, glyph_row, glyph_column] // 255)
-                band[row, column] = _blend(band[row, column], colour, opacity)
+                coverage = glyphs[letter, glyph_row, glyph_column]
+                if coverage > 0:
+                    band[row, column] = _blend(band[row, column], colour, np.uint32(_opacity(colour) * coverage // 255))
         pen += widths[letter] * cell
 
 

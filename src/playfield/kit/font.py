@@ -9,19 +9,20 @@ import numpy as np
 from playfield.spec.steps import Array
 
 # In a glyph's cells: a capital's height, the row that its middle is on, and the column that the pen starts in.
-CAPITAL, MIDDLE, MARGIN = 48, 44, 8
-ROWS, COLUMNS = 96, 88
+CAPITAL, MIDDLE, MARGIN = 46, 44, 4
+ROWS, COLUMNS = 96, 80
 _SIZE, _BOLDNESS = 64, 1
 
 
 class Font(NamedTuple):
     glyphs: Array  # [128, ROWS, COLUMNS]: coverage, from 0 to 255
+    inked: Array  # [128, ROWS]: whether a row has any
     widths: Array  # [128]: how many columns the pen moves on
 
 
 def blank_font() -> Font:
     """For pictures that need no text, and so no Pillow."""
-    return Font(np.zeros((128, ROWS, COLUMNS), np.uint8), np.zeros(128))
+    return Font(np.zeros((128, ROWS, COLUMNS), np.uint8), np.zeros((128, ROWS), np.bool_), np.zeros(128))
 
 
 @cache
@@ -36,4 +37,5 @@ def default_font() -> Font:
         pen = (MARGIN + width / 2, MIDDLE + CAPITAL / 2 - _BOLDNESS)
         ImageDraw.Draw(image).text(pen, letter, 255, typeface, anchor="ms", stroke_width=_BOLDNESS)
         font.glyphs[code], font.widths[code] = np.asarray(image), width
+    font.inked[:] = font.glyphs.any(axis=2)
     return font

@@ -18,7 +18,7 @@ Pose = tuple[float, float, float]  # x, z and angle
 LEFT, CENTRE, RIGHT = -1, 0, 1
 BOTTOM, TOP = -1, 1
 SCREEN_SPAN = 100.0  # screen units across the picture's shorter side
-DEFAULT_MAX_SHAPES = 4096
+DEFAULT_MAX_SHAPES = 16_384
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _FULL = "The scene is full. Raise the game's `max_shapes`, or draw only what is `in_view`."

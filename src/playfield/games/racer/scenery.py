@@ -11,29 +11,34 @@ from playfield.spec.steps import Array
 
 SHADOW = faded(0x0B1F1A, 0.28)
 WHITE = 0xF4F4EE
-WALL_THICKNESS = 0.6
+_WALL_THICKNESS = 0.6
 _GRASS, _MOWN_GRASS, _STRIPE_WIDTH = 0x6DB04F, 0x75B856, 5.0
 _ASPHALT, _SAND, _RED = 0x3B414D, 0xE3D2A0, 0xE0453A
+_VERGE, _GUTTER = 1.6, 0.3
+_BORDER = ((_VERGE, _SAND), (_WALL_THICKNESS + 0.22, 0xB9A878), (_WALL_THICKNESS, WHITE))  # how far out, and colour
 
-# Strips along the road: from and to how far outside its edge, and colour. Each covers the earlier ones, which tidies
-# the inside of tight bends and the gaps between close lanes.
-_VERGE = 1.9
-_STRIPS = (
-    (_VERGE - 0.3, _VERGE, 0x5C9C44),
-    (0.0, _VERGE - 0.25, _SAND),
-    (0.0, WALL_THICKNESS + 0.2, 0xB9A878),
-    (0.0, WALL_THICKNESS, WHITE),
-    (0.0, WALL_THICKNESS, _RED),
-    (-0.25, 0.0, 0x272B34),
-    (-0.55, -0.25, _ASPHALT),
-    (-0.68, -0.55, 0xB8BDC6),
+
+def _on_both_sides(inner: float, outer: float, colour: int, dash: int = 0) -> list[tuple[float, ...]]:
+    return [(-1, -outer, -1, -inner, colour, dash), (1, inner, 1, outer, colour, dash)]
+
+
+# Strips along the road. Their left and right borders are each a number of half widths plus a distance; then come
+# colour and dash length. Each covers the earlier ones, which tidies tight bends and the gaps between close lanes.
+_STRIPS = np.array(
+    [
+        *[strip for depth, colour in _BORDER for strip in _on_both_sides(0.0, depth, colour)],
+        *_on_both_sides(0.0, _WALL_THICKNESS, _RED, dash=2),
+        *_on_both_sides(-_GUTTER - 0.1, 0.0, 0x272B34),
+        (-1, _GUTTER, 1, -_GUTTER, _ASPHALT, 0),
+        (0, -0.09, 0, 0.09, 0x8A909C, 2),
+    ]
 )
-_MARKED_EDGE = 0.68
 _LONGEST_SECTION, _STRAIGHT = 6, math.cos(math.radians(2.0))
 
 TREE, AUTUMN_TREE, BUSH, FLOWERS, ROCK, TYRES = range(6)
 _CELL = 3.6  # each square of this size holds at most one object
 _LARGEST = 2.6
+_WOODS = 5.0  # trees grow thicker up to this far from the verge
 
 
 def _crown(dark: int, middle: int, light: int) -> list[tuple[float, float, float, int]]:
@@ -76,29 +81,30 @@ def draw_grass(scene: Scene, x: float, z: float) -> None:
 
 def draw_road(scene: Scene, stations: Array, width: float, closed: bool) -> None:
     edge = width / 2
-    for inner, outer, colour in _STRIPS:
-        for side in (-1.0, 1.0):
-            _draw_strip(scene, stations, side * (edge + inner), side * (edge + outer), colour, 2 * (colour == _RED))
-    for half, colour, dash in ((edge - _MARKED_EDGE, _ASPHALT, 0), (0.09, 0x8A909C, 2)):
-        _draw_strip(scene, stations, -half, half, colour, dash)
-    if not closed:
-        for end, outwards in ((0, -1.0), (len(stations) - 1, 1.0)):
-            forward_x, forward_z, beyond = stations[end, 2], stations[end, 3], outwards * WALL_THICKNESS / 2
-            x, z = stations[end, 0] + beyond * forward_x, stations[end, 1] + beyond * forward_z
-            box(scene, x, z, width + 2 * WALL_THICKNESS, WALL_THICKNESS, WHITE, math.atan2(forward_x, forward_z), 0.0)
+    for end, outwards in ((0, -1.0), (len(stations) - 1, 1.0)):
+        if not closed:
+            pose = (stations[end, 0], stations[end, 1], math.atan2(stations[end, 2], stations[end, 3]))
+            for depth, colour in _BORDER:
+                right, beyond = edge + depth, outwards * depth
+                polygon(scene, ((-right, 0.0), (right, 0.0), (right, beyond), (-right, beyond)), colour, 0.0, pose)
+    for strip in _STRIPS:
+        left, right = strip[0] * edge + strip[1], strip[2] * edge + strip[3]
+        _draw_strip(scene, stations, left, right, int(strip[4]), int(strip[5]))
 
 
 def draw_objects(scene: Scene, stations: Array, width: float, x: float, z: float) -> None:
     """Those that the camera at (x, z) sees."""
     reach = view_radius(scene) + _LARGEST + _CELL
-    for row in range(int((z + reach) / _CELL), int((z - reach) / _CELL), -1):
-        for column in range(int((x - reach) / _CELL), int((x + reach) / _CELL)):
-            if not in_view(scene, column * _CELL, row * _CELL, _LARGEST + _CELL):
-                continue
-            kind, object_x, object_z, size = object_in_cell(stations, width, column, row)
-            if size > 0.0:
-                for part in _DISCS[_FIRST_DISC[kind] : _FIRST_DISC[kind + 1]]:
-                    disc(scene, object_x + part[0] * size, object_z + part[1] * size, part[2] * size, int(part[3]))
+    for tall in (False, True):
+        for row in range(int((z + reach) / _CELL), int((z - reach) / _CELL), -1):
+            for column in range(int((x - reach) / _CELL), int((x + reach) / _CELL)):
+                if not in_view(scene, (column + 0.3) * _CELL, (row + 0.3) * _CELL, _LARGEST + _CELL / 2):
+                    continue
+                kind, at_x, at_z, size = object_in_cell(stations, width, column, row)
+                if size > 0.0 and (kind <= AUTUMN_TREE) == tall:
+                    for part in range(_FIRST_DISC[kind], _FIRST_DISC[kind + 1]):
+                        part_x, part_z = at_x + _DISCS[part, 0] * size, at_z + _DISCS[part, 1] * size
+                        disc(scene, part_x, part_z, _DISCS[part, 2] * size, int(_DISCS[part, 3]))
 
 
 def object_in_cell(stations: Array, width: float, column: int, row: int) -> tuple[int, float, float, float]:
@@ -106,22 +112,22 @@ def object_in_cell(stations: Array, width: float, column: int, row: int) -> tupl
     bits = np.int64(scramble(np.uint64(column * 1_000_003 + row + 2**40)))
     luck, growth = (bits & 255) / 256, (bits >> 8 & 255) / 256
     x, z = (column + (bits >> 16 & 255) / 400) * _CELL, (row + (bits >> 24 & 255) / 400) * _CELL
-    room = _distance_to_stations(stations, x, z) - width / 2 - _VERGE
-    if room < 2.2 and luck < 0.4:
+    room = _distance_to_stations(stations, x, z, width / 2 + _VERGE + _WOODS) - width / 2 - _VERGE
+    if room < 1.9 and luck < 0.4:
         kind, size = TYRES, 0.95
-    elif luck < min(room / 22, 0.4):
+    elif luck < 0.45 * room / _WOODS:
         kind, size = AUTUMN_TREE if bits >> 32 & 7 == 0 else TREE, _LARGEST - 1.1 * growth
-    elif luck < 0.52:
+    elif luck < 0.57:
         kind, size = BUSH, 0.7 + 0.5 * growth
-    elif luck < 0.6:
+    elif luck < 0.65:
         kind, size = ROCK, 0.5 + 0.5 * growth
     else:
         kind, size = FLOWERS, 0.6 + 0.4 * growth
-    return kind, x, z, size if size < room and luck < 0.8 else 0.0
+    return kind, x, z, size if size < room and luck < 0.85 else 0.0
 
 
-def _distance_to_stations(stations: Array, x: float, z: float) -> float:
-    nearest, index = math.inf, 0
+def _distance_to_stations(stations: Array, x: float, z: float, limit: float) -> float:
+    nearest, index = limit, 0
     while index < len(stations):
         distance = math.sqrt((stations[index, 0] - x) ** 2 + (stations[index, 1] - z) ** 2)
         nearest = min(nearest, distance)
@@ -137,7 +143,7 @@ def _draw_strip(scene: Scene, stations: Array, left: float, right: float, colour
         end, limit = start + 1, min(start + (dash - start % dash if dash else _LONGEST_SECTION), last)
         while end < limit and ahead_x0 * stations[end + 1, 2] + ahead_z0 * stations[end + 1, 3] > _STRAIGHT:
             end += 1
-        if (dash == 0 or start // dash % 2 == 0) and in_view(scene, x0, z0, max(-left, right, left) + end - start + 1):
+        if (dash == 0 or start // dash % 2 == 0) and in_view(scene, x0, z0, max(-left, right) + end - start + 1):
             corners = (
                 _beside(stations, start, left),
                 _beside(stations, start, right),
