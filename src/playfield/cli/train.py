@@ -4,6 +4,7 @@ import argparse
 import shutil
 import statistics
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -102,7 +103,7 @@ def _summary(run: "TrainedRun", target: str, video: Path | None) -> str:
     resume += ["--results-dir", saving.results_dir] if saving.results_dir != "results" else []
     if run.ending == "max_steps":
         resume += ["--max-steps", str(2 * max(progress.max_steps for progress in run.progress.values()))]
-    steps_next = {
+    steps_next: dict[str, Sequence[object]] = {
         "Watch it play": [program, "eval", run.folder, "--video", run.folder / "episode.mp4"],
         "See its curves": [_program("tensorboard"), "--logdir", saving.results_dir],
         "Train it more": resume,

@@ -113,7 +113,7 @@ class TorchSettings(LenientSection):
     device: str | None = Field(default=None, description="Where networks run; null chooses the faster.")
 
     precision: Literal["fp32", "bf16"] | None = Field(default=None, description="Of network arithmetic; null chooses.")
-    threads: Whole | None = Field(default=None, ge=1, le=64, description="Threads for games and networks; null chooses.")
+    threads: Whole | None = Field(default=None, ge=1, le=64, description="For games and networks; null chooses.")
 
     @field_validator("device")
     @classmethod

@@ -18,7 +18,8 @@ from numba.extending import intrinsic, register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fast arithmetic, less the flags that assume there are no NaNs or infinities: those must stay detectable.
-_OPTIONS: dict[str, Any] = {"fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"}, "error_model": "numpy"}
+_FAST_MATH = ("nsz", "arcp", "contract", "afn", "reassoc")
+_OPTIONS: dict[str, Any] = {"fastmath": set(_FAST_MATH), "error_model": "numpy"}
 _LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names}  # Numba has its own versions of what it supports in these
 _registered: set[FunctionType] = set()
 _compiled: dict[str, Any] = {}
@@ -32,7 +33,7 @@ def compiled(function: Function, **bindings: Callable[..., Any]) -> Function:
     source = cast(FunctionType, function)
     copy = FunctionType(source.__code__, source.__globals__ | bindings, None, source.__defaults__, source.__closure__)
     reached: list[FunctionType] = []
-    description = repr((_OPTIONS, list(_describe(copy, reached))))
+    description = repr((_FAST_MATH, list(_describe(copy, reached))))
     copy.__qualname__ = f"{source.__name__}_{hashlib.sha256(description.encode()).hexdigest()[:16]}"
     if copy.__qualname__ not in _compiled:
         for helper in set(reached) - _registered - {copy}:
@@ -93,7 +94,7 @@ def borrowed(typing_context: Any, value_type: Any) -> Any:
     """
 
     def borrow(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-        if isinstance(kind, types.BaseTuple):
+        if isinstance(kind, types.containers.BaseTuple):
             items = [borrow(context, builder, item, builder.extract_value(value, i)) for i, item in enumerate(kind)]
             return context.make_tuple(builder, kind, items)
         if isinstance(kind, types.Array):

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from playfield.kit.scene import DEFAULT_MAX_SHAPES, Scene
 from playfield.config.fields import Whole
+from playfield.kit.scene import DEFAULT_MAX_SHAPES, Scene
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
 

@@ -1,5 +1,7 @@
 """Plane geometry. Points are (x, z), seen from above with x to the right, and a segment is (x0, z0, x1, z1)."""
 
+from typing import Any
+
 import numpy as np
 
 from playfield.spec.steps import Array
@@ -8,7 +10,7 @@ from playfield.spec.steps import Array
 def offset_from_segment(x: float, z: float, x0: float, z0: float, x1: float, z1: float) -> tuple[float, float]:
     """The vector from the segment's nearest point to (x, z)."""
     along_x, along_z = x1 - x0, z1 - z0
-    share = ((x - x0) * along_x + (z - z0) * along_z) / (along_x * along_x + along_z * along_z + np.float32(1e-20))
+    share: Any = ((x - x0) * along_x + (z - z0) * along_z) / (along_x * along_x + along_z * along_z + np.float32(1e-20))
     share = min(max(share, np.float32(0.0)), np.float32(1.0))
     return x - x0 - share * along_x, z - z0 - share * along_z
 

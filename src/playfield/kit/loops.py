@@ -1,18 +1,15 @@
 """The compiled loops over a batch of instances. Each game gets its own copies, with its functions bound in."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from playfield.kit.compiling import borrowed, compiled
 from playfield.kit.game import PLAYING, Game, World
 from playfield.kit.random import integer
 from playfield.spec.steps import Array
 
-# Bound when a game's copy is compiled.
-reset_game: Any
-step_game: Any
-observe_game: Any
-script_game: Any
+# Replaced by a game's own when its copy is compiled.
+reset_game, step_game, observe_game, script_game = Game.reset, Game.step, Game.observe, Game.script
 
 RESTART = -1  # as a status: start an episode on the level that is already in its record
 

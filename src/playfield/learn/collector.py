@@ -19,6 +19,7 @@ class Actor(Protocol):
 
     def observe(self, step: Step) -> None:
         """Hear what came of earlier actions, before being asked to `act` on the step's decisions."""
+        return
 
 
 class Collector:

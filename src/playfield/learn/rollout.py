@@ -67,7 +67,7 @@ class Rollout:
         agents = np.flatnonzero(self._waiting != NONE)
         agents = agents[np.argsort(self._waiting[agents])]
         kept = self._waiting[agents]
-        for column in self._columns():
+        for column in self._columns().values():
             column[: len(kept)] = column[torch.from_numpy(kept)]
         self.links[: len(kept)] = self.links[kept]
         self.links["valued"] = False
@@ -76,12 +76,11 @@ class Rollout:
         self.newest = slice(self.size - (self.newest.stop - self.newest.start), self.size)
 
     def snapshot(self) -> Tree:
-        filled = self.newest.start  # the newest rows' contents are still to be written, except for their masks
+        filled = self.newest.start  # the newest rows are still to be written, except for their masks
         columns = {
-            str(i): column[: self.size].float().numpy(force=True).copy() for i, column in enumerate(self._columns())
+            name: column[: self.size if column is self.forbidden else filled].float().numpy(force=True).copy()
+            for name, column in self._columns().items()
         }
-        for name in list(columns)[1:]:
-            columns[name][filled:] = 0
         return {
             "columns": columns,
             "links": {name: self.links[name][: self.size].copy() for name in _LINKS.names or ()},
@@ -92,21 +91,23 @@ class Rollout:
     def restore(self, snapshot: Tree) -> None:
         size, self.transitions, filled, self.has_masks = snapshot["counts"]
         self._reserve(size)
-        for column, saved in zip(self._columns(), snapshot["columns"].values(), strict=True):
-            column[:size] = torch.tensor(saved)
+        for name, column in self._columns().items():
+            saved = snapshot["columns"][name]
+            column[: len(saved)] = torch.tensor(saved)
         for name, saved in snapshot["links"].items():
             self.links[name][:size] = saved
         self.size, self.newest, self._waiting = size, slice(filled, size), snapshot["waiting"].copy()
 
-    def _columns(self) -> list[Tensor]:
-        return [self.forbidden, self.actions, self.log_probs, self.values, *self.inputs]
+    def _columns(self) -> dict[str, Tensor]:
+        own = {"forbidden": self.forbidden, "actions": self.actions, "log_probs": self.log_probs, "values": self.values}
+        return own | {f"inputs.{sensor}": column for sensor, column in enumerate(self.inputs)}
 
     def _reserve(self, size: int) -> None:
         if size > len(self.links):
-            capacity = size + size // 4
-            self.links = np.resize(self.links, capacity)
-            for column in self._columns():
-                column.resize_(capacity, *column.shape[1:])  # keeps what is there
+            extra = size + size // 4 - len(self.links)
+            self.links = np.concatenate([self.links, np.zeros(extra, _LINKS)], dtype=_LINKS)
+            for column in self._columns().values():
+                column.data = torch.cat([column, column.new_zeros(extra, *column.shape[1:])])
 
     def _append(self, batch: AgentBatch) -> slice:
         rows = slice(self.size, self.size + len(batch))

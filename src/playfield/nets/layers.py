@@ -1,7 +1,8 @@
 """The dense network that actors, critics and discriminators are made of."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -50,6 +51,6 @@ class Perceptron(nn.Module):
     def forward(self, values: Tensor) -> Tensor:
         """Hidden layers work in the precision of `values`; the outputs are always float32."""
         activate, dtype = _ACTIVATIONS[self.activation], values.dtype
-        for layer in self.hidden:
+        for layer in cast(Iterable[Dense], self.hidden):
             values = activate(functional.linear(values, layer.weight.to(dtype), layer.bias.to(dtype)))
         return torch.addmm(self.output.bias[:, None], self.output.weight, values.float().T)

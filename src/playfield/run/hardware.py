@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Literal
 
 import numpy as np
 import torch
@@ -42,7 +43,7 @@ def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None
     work = {name: d.weight_count() * config.behavior(name).hyperparameters.batch_size for name, d in designs.items()}
     largest = max(work, key=work.__getitem__)
 
-    def precision_on(device: str) -> str:
+    def precision_on(device: str) -> Literal["fp32", "bf16"]:
         worthwhile = device == "cpu" and work[largest] >= _WORTH_BF16 and _has_native_bf16()
         return hardware.precision or ("bf16" if worthwhile else "fp32")
 

@@ -63,7 +63,7 @@ def make_plan(request: Request) -> Plan:
         raise PlayfieldError("--resume continues a run and --force replaces it. Choose one.")
 
     folder = latest_run(results_dir, name) if resume and not run_id else RunFolder.named(results_dir, name)
-    changes = {"settings": request.settings, "parameters": request.parameters}
+    changes: dict[str, Any] = {"settings": request.settings, "parameters": request.parameters}
     env = request.env or config.game.env
     if resume:
         folder.require_run()

@@ -68,12 +68,12 @@ def train(
         target=os.fspath(target),
         env=env,
         run_id=run_id,
-        results_dir=results_dir and os.fspath(results_dir),
+        results_dir=os.fspath(results_dir or "") or None,
         settings=[*settings, *(f"{key}={value}" for key, value in flags.items() if value is not None)],
         parameters=dict(parameters or {}),
         resume=resume,
         force=force,
-        initialize_from=initialize_from and os.fspath(initialize_from),
+        initialize_from=os.fspath(initialize_from or "") or None,
         suffix=suffix,
     )
     plan = make_plan(request)

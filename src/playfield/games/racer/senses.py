@@ -35,7 +35,7 @@ def observe(car: Record, world: World, player: int, frame: Array) -> None:
 
 
 def _bearing(car: Record, world: World) -> float:
-    """The heading's dot product with the way to the next checkpoint, or in Unity's layout with the last one's tangent."""
+    """The heading's dot product with the way to the next checkpoint; in Unity's layout, with the last one's tangent."""
     checkpoints, first = world.levels.checkpoints.segments, car.track * CHECKPOINTS
     if world.levels.unity_layout:
         line = checkpoints[first + max(car.checkpoints - 1, 0)]

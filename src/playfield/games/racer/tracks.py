@@ -76,7 +76,7 @@ def build_track(outline: Outline) -> Track:
         )
     numbers = np.arange(CHECKPOINTS)
     distances = length * (numbers / CHECKPOINTS if outline.closed else (numbers + 1) / (CHECKPOINTS + 1))
-    checkpoints = np.hstack(road_edges(stations_at(distances), outline.width))
+    checkpoints = np.hstack([*road_edges(stations_at(distances), outline.width)])
     walls = _walls([edge[clear] for edge, clear in zip(edges, is_clear, strict=True)], outline)
     return Track(outline, length, stations, walls, checkpoints, distances)
 
