@@ -4,6 +4,8 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 from playfield.config.reading import validate
 from playfield.envs.environment import Environment
 from playfield.games import GAMES
@@ -26,7 +28,8 @@ def is_environment(name: str) -> bool:
 def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> "Game":
     """A built-in game. `locate` says where a parameter was written, for errors."""
     if name not in GAMES:
-        raise PlayfieldError(f"There is no environment called '{name}'. {suggest(name, [*GAMES, GYM_PREFIX + 'ID'])}")
+        choices = [*GAMES, GYM_PREFIX + (name if name in gymnasium.registry else "ID")]
+        raise PlayfieldError(f"There is no environment called '{name}'. {suggest(name, choices)}")
     game_class = pkgutil.resolve_name(GAMES[name].entry_point)
     return game_class(validate(game_class.Parameters, parameters, lambda path: locate(str(path[0])) if path else ""))
 

@@ -1,4 +1,4 @@
-"""A compiled game as an Environment: the dense case, in which every agent decides at every step and nothing is copied."""
+"""A compiled game as an Environment: the dense case, where every agent decides at each step and nothing is copied."""
 
 import itertools
 from collections.abc import Mapping
@@ -80,8 +80,9 @@ class CompiledEnvironment(Environment):
         buffers, count, which = self.batch.buffers, self.batch.count, self._players[behavior]
         players = self.batch.game.players[which]
         groups = np.array([[player.group] for player in players])
-        # Each instance's groups get numbers of their own.
-        groups = np.where(groups, groups + groups.max() * np.arange(count), 0).ravel()
+        # Each instance's groups get numbers of their own, which are the same in every behavior.
+        last_group = max(player.group for player in self.batch.game.players)
+        groups = np.where(groups, groups + last_group * np.arange(count), 0).ravel()
         return Decisions(
             agents=np.arange(len(players) * count),
             observations=self._split_sensors(buffers.observations[which], behavior),

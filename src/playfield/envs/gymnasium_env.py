@@ -74,6 +74,8 @@ class GymnasiumEnvironment(Environment):
             if decisions.masks is None:
                 decisions.masks = np.ones((len(decisions), sum(self._actions.branches)), np.bool_)
             decisions.masks[agent] = np.hstack(info["action_mask"])
+        elif decisions.masks is not None:
+            decisions.masks[agent] = True
 
 
 def _make(env_id: str, parameters: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:

@@ -42,13 +42,16 @@ class _OnePlayerBatch(GameBatch):
             raise ValueError(f"Expected {len(target)} actions in {self.action_space}, got the shape {actions.shape}.")
         if not len(self.branches):
             np.clip(actions, -1, 1, out=target)
-        elif actions.min() >= 0 and all(
-            column.max() < size for column, size in zip(actions.T, self.branches, strict=True)
-        ):
+        elif self._are_choices(actions):
             target[:] = actions
         else:
             raise ValueError(f"An action is outside {self.action_space}.")
         return self.step(restart_at_once)
+
+    def _are_choices(self, actions: Array) -> bool:
+        if actions.dtype.kind == "f" and (actions != np.floor(actions)).any():
+            return False
+        return actions.min() >= 0 and all(actions[:, branch].max() < size for branch, size in enumerate(self.branches))
 
 
 class GameEnv(gymnasium.Env[Array, Array]):
@@ -96,6 +99,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         mode = AutoresetMode(autoreset_mode)
         if mode == AutoresetMode.DISABLED:
             raise ValueError("The compiled batch resets by itself: autoreset_mode must be NextStep or SameStep.")
+        if num_envs < 1:
+            raise ValueError(f"num_envs must be at least 1, not {num_envs}.")
         self._batch = batch = _OnePlayerBatch(game, num_envs, threads or os.cpu_count() or 1, parameters)
         self._same_step, self._copy = mode == AutoresetMode.SAME_STEP, copy
         self.num_envs, self.render_mode = num_envs, render_mode
@@ -105,6 +110,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {**self.metadata, "render_fps": batch.game.steps_per_second, "autoreset_mode": mode}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        if options and "reset_mask" in options:
+            raise ValueError("The compiled batch resets all its games together: it takes no reset_mask.")
         super().reset(seed=seed)
         self._batch.start(self.np_random)
         return self._observations(), {}

@@ -1,5 +1,6 @@
 """The racer's rules and rewards, as users can set them."""
 
+from pathlib import PurePath
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -9,15 +10,23 @@ from playfield.kit.game import GameParameters
 
 MAX_OBSTACLES = 30
 
-TrackNames = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
-]
+
+def _to_names(value: object) -> list[str]:
+    names = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(name, str | PurePath) for name in names):
+        raise ValueError("must be a track's name, a file, or a list of them")
+    return [str(name) for name in names]
+
+
+TrackNames = Annotated[tuple[str, ...], BeforeValidator(_to_names), Field(min_length=1)]
 
 
 class RacerParameters(GameParameters):
     track: TrackNames = Field(("train",), description="train, test, random, a track's name, a JSON file, or a list")
     levels: Whole = Field(200, ge=1, le=5000, description="How many different tracks `random` has")
-    obstacles: Whole = Field(0, ge=0, le=MAX_OBSTACLES, description="Solid blocks on the road, placed anew each episode")
+    obstacles: Whole = Field(
+        0, ge=0, le=MAX_OBSTACLES, description="Solid blocks on the road, placed anew each episode"
+    )
     layout: Literal["default", "unity"] = Field("default", description="81 values a frame, or the original's 93")
     stack: Whole = Field(5, ge=1, le=64, description="Frames in an observation")
 

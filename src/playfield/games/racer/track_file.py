@@ -5,22 +5,32 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from playfield.config.fields import Number
 from playfield.config.reading import validate
 from playfield.games.racer.outlines import Outline
 from playfield.spec.errors import PlayfieldError
 
 MAX_BYTES = 2_000_000
-Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+
+
+def _check_pair(point: object) -> object:
+    if not isinstance(point, list) or len(point) != 2:
+        raise ValueError("must be a pair, [x, z]")
+    return point
+
+
+Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
+Point = Annotated[tuple[Coordinate, Coordinate], BeforeValidator(_check_pair)]
 
 
 class TrackFile(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    points: list[tuple[Coordinate, Coordinate]] = Field(min_length=2, max_length=10_000)
+    points: list[Point] = Field(min_length=2, max_length=10_000)
     closed: bool = True
-    width: float = Field(10.0, ge=3, le=50)
+    width: Number = Field(10.0, ge=3, le=50)
     name: str | None = None
 
 
@@ -35,6 +45,8 @@ def read_outline(path: Path) -> Outline:
         raise PlayfieldError(f"{path}, line {error.lineno}: this isn't JSON. {error.msg}.") from error
     except (ValueError, RecursionError) as error:
         raise PlayfieldError(f"{path} isn't JSON: {error}.") from error
+    if not isinstance(document, dict):
+        raise PlayfieldError(f'{path} must look like {{"points": [[x, z], ...], "closed": true, "width": 10}}.')
     track = validate(TrackFile, document, lambda _: str(path))
 
     # Drawing tools repeat points, and close a loop by repeating its first.

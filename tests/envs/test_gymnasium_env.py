@@ -1,0 +1,141 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
+
+from playfield.envs.catalog import open_environment
+from playfield.spec.behavior import ActionSpec
+from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Actions
+
+
+class Counter(gymnasium.Env):
+    """Observes and pays its step count, in one array that it reuses. Action 1 ends it."""
+
+    def __init__(self, acts=None, sees=None, shown=None, masks=(), log=None):
+        self.action_space = spaces.Discrete(2) if acts is None else acts
+        self.observation_space = spaces.Box(0, 99, (1,)) if sees is None else sees
+        self.count, self.shown, self.masks, self.log = np.zeros(1, np.float32), shown, dict(masks), log
+
+    def reset(self, *, seed=None, options=None):
+        self.count[:] = 0
+        return self.count if self.shown is None else self.shown, self.info()
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        if self.log:
+            self.log(np.asarray(action).tolist())
+        self.count += 1
+        return self.count, float(self.count[0]), np.array_equal(action, 1), False, self.info()
+
+    def info(self):
+        return {"action_mask": self.masks[self.count[0]]} if self.count[0] in self.masks else {}
+
+
+@pytest.fixture(autouse=True)
+def register(monkeypatch):
+    monkeypatch.setitem(gymnasium.registry, "toy/Counter-v0", EnvSpec("toy/Counter-v0", Counter, max_episode_steps=3))
+
+
+def start(count=1, **parameters):
+    env = open_environment("gym:toy/Counter-v0", count, parameters)
+    return env, env.reset(0)["Counter-v0"].decisions
+
+
+def step(env, discrete=((),), continuous=((),)):
+    return env.step({"Counter-v0": Actions(np.float32(continuous), np.int64(discrete))})["Counter-v0"]
+
+
+def test_a_reset_is_never_recorded_as_a_transition():
+    env, _ = start()
+    seen = []
+    for _ in range(5):
+        decisions, endings = step(env, [[0]])
+        seen.append((decisions.observations[0].item(), (endings or decisions).rewards.item()))
+    assert seen == [(1, 1), (2, 2), (0, 3), (1, 1), (2, 2)]
+
+
+def test_a_time_limit_is_a_truncation_unless_the_episode_also_ended():
+    env, _ = start(3)
+    assert step(env, [[0], [0], [0]]).endings is None
+    early = step(env, [[0], [1], [0]]).endings
+    assert (early.agents.tolist(), early.truncated.tolist(), early.observations[0].tolist()) == ([1], [False], [[2]])
+    decisions, late = step(env, [[0], [0], [1]])
+    assert (late.agents.tolist(), late.truncated.tolist()) == ([0, 2], [True, False])
+    assert (late.observations[0].tolist(), late.rewards.tolist()) == ([[3], [3]], [3, 3])
+    assert decisions.observations[0].tolist() == [[0], [1], [0]]
+
+
+BOX = spaces.Box(np.float32([[0, -4], [10, -1]]), np.float32([[1, 4], [20, 1]]))
+
+
+@pytest.mark.parametrize(
+    ("space", "spec", "ours", "theirs"),
+    [
+        (spaces.Discrete(3, start=-1), ActionSpec(branches=(3,)), {"discrete": [[0]]}, -1),
+        (spaces.MultiDiscrete([2, 5], start=[0, 10]), ActionSpec(branches=(2, 5)), {"discrete": [[1, 4]]}, [1, 14]),
+        (spaces.MultiDiscrete([[2], [3]]), ActionSpec(branches=(2, 3)), {"discrete": [[0, 2]]}, [[0], [2]]),
+        (BOX, ActionSpec(continuous=4), {"continuous": [[-1, 0.5, 0, 3]]}, [[0, 2], [15, 1]]),
+    ],
+)
+def test_actions_are_shifted_and_stretched_into_the_space(space, spec, ours, theirs):
+    received = []
+    env, _ = start(acts=space, log=lambda action: received.append(action))
+    step(env, **ours)
+    assert env.behaviors["Counter-v0"].actions == spec
+    assert received == [theirs]
+
+
+@pytest.mark.parametrize(
+    ("space", "shown", "kind", "values"),
+    [
+        (spaces.Box(0, 9, (2, 2)), np.float32([[1, 2], [3, 4]]), "vector", [1, 2, 3, 4]),
+        (spaces.Box(0, 255, (1, 2, 1), np.uint8), np.uint8([[[7], [255]]]), "image", [[[7], [255]]]),
+        (spaces.Discrete(3, start=5), 6, "vector", [0, 1, 0]),
+        (spaces.MultiDiscrete([2, 3]), np.array([1, 0]), "vector", [0, 1, 1, 0, 0]),
+        (spaces.Dict(a=spaces.Discrete(2), b=spaces.Box(0, 9, (1,))), {"b": [8], "a": 0}, "vector", [1, 0, 8]),
+    ],
+)
+def test_observations_become_one_image_or_one_vector(space, shown, kind, values):
+    env, decisions = start(sees=space, shown=shown)
+    assert env.behaviors["Counter-v0"].sensors[0].kind == kind
+    assert decisions.observations[0].tolist() == [values]
+    assert decisions.observations[0].dtype == (np.uint8 if kind == "image" else np.float32)
+
+
+def test_a_mask_holds_for_the_step_that_gave_it():
+    mask = (np.int8([0, 1]), np.int8([1, 0, 1]))
+    env, decisions = start(acts=spaces.MultiDiscrete([2, 3]), masks={1: mask})
+    assert decisions.masks is None
+    assert step(env, [[0, 0]]).decisions.masks.tolist() == [[False, True, True, False, True]]
+    assert step(env, [[1, 0]]).decisions.masks.all()
+
+
+def test_after_an_ending_the_mask_is_the_new_episodes():
+    env, _ = start(masks={0: np.int8([0, 1]), 1: np.int8([1, 0])})
+    assert step(env, [[1]]).decisions.masks.tolist() == [[False, True]]
+
+
+def test_a_seed_repeats_and_no_two_copies_start_alike():
+    with open_environment("gym:CartPole-v1", 3) as env:
+        starts = [env.reset(seed)["CartPole-v1"].decisions.observations[0].copy() for seed in (0, 1, 0)]
+    np.testing.assert_array_equal(starts[0], starts[2])
+    assert len(np.unique(np.vstack(starts), axis=0)) == 6
+
+
+@pytest.mark.parametrize(
+    ("env_id", "parameters", "message"),
+    [
+        ("Cartpole-v1", {}, "can't make Cartpole-v1.*Did you mean.*CartPole"),
+        ("no_such_module:Thing-v0", {}, "No module named 'no_such_module'"),
+        ("CartPole-v1", {"gravty": 1}, "unexpected keyword argument 'gravty'"),
+        ("toy/Counter-v0", {"acts": spaces.Box(-np.inf, np.inf)}, "acts in Box.*bounded float Box"),
+        ("toy/Counter-v0", {"acts": spaces.Box(0, 5, dtype=int)}, "acts in Box.*bounded float Box"),
+        ("toy/Counter-v0", {"acts": spaces.Tuple([spaces.Discrete(2)])}, "acts in Tuple"),
+        ("toy/Counter-v0", {"sees": spaces.Sequence(spaces.Discrete(2))}, "observes Sequence.*no fixed size"),
+    ],
+)
+def test_what_cannot_be_played_is_explained(env_id, parameters, message):
+    with pytest.raises(PlayfieldError, match=message):
+        open_environment(f"gym:{env_id}", parameters=parameters)
