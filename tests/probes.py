@@ -137,7 +137,7 @@ QUICK = {
 def collector_for(env, *settings, seed=1):
     """A collector whose actors are PPO trainers. `settings` are `--set` strings."""
     config = load_config({"default_settings": QUICK}, [f"env_settings.seed={seed}", *settings])
-    collector = Collector(env, build_trainers(config, env, fresh=True))
+    collector = Collector(env, build_trainers(config, env, starts={}))
     collector.reset(seed)
     return collector
 

@@ -34,8 +34,8 @@ def test_adam_with_clipping_matches_pytorch_on_any_number_of_threads(problem, th
 def test_muon_matches_pytorch_within_its_bf16_rounding(problem):
     network, loss = problem
     twin, start = copy.deepcopy(network), network[0].weight.detach().clone()
-    ours = Optimizer(network, [network[0].weight], momentum=0.9)
-    muon = torch.optim.Muon([twin[0].weight], 1e-3, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    ours = Optimizer(network, [network[0].weight], muon=True, weight_decay=0.5, momentum=0.9)
+    muon = torch.optim.Muon([twin[0].weight], 1e-3, weight_decay=0.5, momentum=0.9, adjust_lr_fn="match_rms_adamw")
     adam = torch.optim.Adam(list(twin.parameters())[1:], 1e-3)
     with torch.no_grad():
         for module in (network, twin):  # a gradient of full rank, or rounding would choose the step's directions

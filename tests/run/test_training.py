@@ -5,7 +5,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from runs import train_tiny, training_state
+from runs import TINY, train_tiny, training_state
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import playfield
@@ -131,6 +131,8 @@ def test_initialize_from_takes_the_weights_and_starts_at_step_zero():
     torch.testing.assert_close(list(new.policy.parameters()), list(old.policy.parameters()), atol=0, rtol=0)
     with pytest.raises(PlayfieldError, match="hidden_units is 8 there and 9 here"):
         train_tiny("network_settings.hidden_units=9", initialize_from="racer")
+    adopting = playfield.train("racer", initialize_from="racer", max_steps=16, settings=TINY[:4])
+    assert adopting.config.behavior("Racer").network_settings.hidden_units == 8
     with pytest.raises(PlayfieldError, match=r"sensor 0: it has vector \[81\], but racer has vector \[162\]"):
         train_tiny(initialize_from="racer", parameters={"stack": 2})
 

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 else:
     Commands = Any
 
+INTERRUPTED = 130  # the exit status after Ctrl+C
+
 
 class Parser(argparse.ArgumentParser):
     """Suggests the nearest option, and leaves out the page of usage that would bury the message."""
@@ -44,6 +46,14 @@ def whole(text: str) -> int:
     if (value := number(text)) < 0 or not value.is_integer():
         raise argparse.ArgumentTypeError(f"must be a whole number, not {text}")
     return int(value)
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--run-id", metavar="ID", help="the run's name (default: one made up for you, numbered if it is taken)")
+    add("--results-dir", metavar="DIR", help="where runs go (default: results)")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key, from a behavior down")
+    add("--force", action="store_true", help="replace the run, which moves to .replaced in the results folder")
 
 
 def add_parameters(parser: argparse.ArgumentParser) -> None:

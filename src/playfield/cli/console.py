@@ -2,10 +2,12 @@
 
 import logging
 import shlex
+import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -59,6 +61,8 @@ def progress_display() -> Iterator[Callable[[Mapping[str, "Progress"]], None]]:
             if name not in tasks:
                 bars.add_task(name, total=max_steps, completed=steps, speed="", reward="")
                 tasks[name] = bars.tasks[-1]
+            if steps < tasks[name].completed:  # a second stage has begun
+                bars.reset(tasks[name].id, total=max_steps)
             speed = f"{tasks[name].speed:,.0f}/s" if tasks[name].speed else ""
             bars.update(
                 tasks[name].id, completed=steps, speed=speed, reward="" if reward is None else f"reward {reward:.1f}"
@@ -74,7 +78,16 @@ def progress_display() -> Iterator[Callable[[Mapping[str, "Progress"]], None]]:
             bars.stop()
 
 
-def command_line(*words: object) -> str:
-    """A command to copy into this system's shell."""
-    texts = [str(word) for word in words]
-    return subprocess.list2cmdline(texts) if sys.platform == "win32" else shlex.join(texts)
+def next_steps(commands: Mapping[str, Sequence[object]]) -> str:
+    """Commands to copy into this system's shell, each after what it is for."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    lines = (f"  {what:<15} {join([_program(str(name)), *map(str, rest)])}" for what, (name, *rest) in commands.items())
+    return "\n".join(["Next:", *lines])
+
+
+def _program(name: str) -> str:
+    """How to call one of this environment's programs, which is off the PATH when it wasn't activated."""
+    path = Path(sys.executable).with_name(name)
+    if shutil.which(name) or not shutil.which(str(path)):
+        return name
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

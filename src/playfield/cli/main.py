@@ -7,11 +7,9 @@ import sys
 from collections.abc import Sequence
 
 from playfield import __version__
-from playfield.cli import evaluate, listing, train
-from playfield.cli.arguments import Parser
+from playfield.cli import clone, evaluate, export, listing, train
+from playfield.cli.arguments import INTERRUPTED, Parser
 from playfield.spec.errors import PlayfieldError
-
-INTERRUPTED = 130
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -22,7 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"playfield {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, evaluate, listing):
+    for command in (train, evaluate, clone, export, listing):
         command.add_command(commands)
     return parser
 

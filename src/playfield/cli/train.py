@@ -1,14 +1,20 @@
 """`playfield train`."""
 
 import argparse
-import shutil
 import statistics
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from playfield.cli.arguments import Commands, add_parameters, number, parameters_of, seconds, whole
+from playfield.cli.arguments import (
+    INTERRUPTED,
+    Commands,
+    add_parameters,
+    add_run_options,
+    number,
+    parameters_of,
+    seconds,
+    whole,
+)
 from playfield.cli.evaluate import describe
 
 if TYPE_CHECKING:
@@ -28,19 +34,17 @@ def add_command(commands: Commands) -> None:
     add = parser.add_argument
     add("target", metavar="TARGET", help="a preset (see `playfield list`), a YAML config, or gym:ID")
     add("--env", help="the environment, in place of the config's: a game or gym:ID")
-    add("--run-id", metavar="ID", help="the run's name (default: the target's, numbered if that is taken)")
-    add("--results-dir", metavar="DIR", help="where runs go (default: results)")
+    add_run_options(parser)
     seeding = parser.add_mutually_exclusive_group().add_argument
     seeding("--seed", type=int, metavar="N", help="the same seed gives the same run (default: a random one)")
     seeding("--seeds", type=seed_list, metavar="1,2,3", help="one run for each, called ID-seed1 and so on")
     add("--max-steps", type=whole, metavar="N", help="agent decisions to train for")
     add("--time-limit", type=seconds, metavar="S", help="stop and save after this many seconds of training")
     add("--stop-at", type=number, metavar="SCORE", help="stop at this mean reward, held-out if there is such a set")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key, from a behavior down")
     add_parameters(parser)
     add("--resume", action="store_true", help="continue the run, with the options it was started with")
-    add("--force", action="store_true", help="replace the run, which moves to .replaced in the results folder")
     add("--initialize-from", metavar="ID", help="start from the weights of another run, or of a model file")
+    add("--demo", metavar="FILE", help="the demonstration for cloning and GAIL, in place of the config's")
     add("--torch-device", metavar="DEVICE", help="cpu, cuda or mps (default: the faster for the job)")
     add("--video", metavar="FILE", help="afterwards, record an episode (.mp4, .gif or .webp)")
 
@@ -51,7 +55,6 @@ def seed_list(text: str) -> list[int]:
 
 def run(arguments: argparse.Namespace) -> int:
     from playfield.cli.console import progress_display
-    from playfield.cli.main import INTERRUPTED
     from playfield.run.training import train
 
     passed_on = (
@@ -64,6 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
         "resume",
         "force",
         "initialize_from",
+        "demo",
     )
     options = {name: getattr(arguments, name) for name in passed_on}
     device = [f"torch_settings.device={arguments.torch_device}"] if arguments.torch_device else []
@@ -84,7 +88,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _summary(run: "TrainedRun", target: str, video: Path | None) -> str:
-    from playfield.cli.console import command_line
+    from playfield.cli.console import next_steps
 
     speed = f" ({run.steps / run.seconds:,.0f} a second)" if run.steps else ""
     lines = [
@@ -98,25 +102,14 @@ def _summary(run: "TrainedRun", target: str, video: Path | None) -> str:
     if run.test:
         lines += [describe(run.test), *([f"Video: {video}"] if video else [])]
 
-    saving, program = run.config.checkpoint_settings, _program("playfield")
-    resume = [program, "train", target, "--run-id", saving.run_id, "--resume"]
+    saving = run.config.checkpoint_settings
+    resume = ["playfield", "train", target, "--run-id", saving.run_id, "--resume"]
     resume += ["--results-dir", saving.results_dir] if saving.results_dir != "results" else []
     if run.ending == "max_steps":
         resume += ["--max-steps", str(2 * max(progress.max_steps for progress in run.progress.values()))]
-    steps_next: dict[str, Sequence[object]] = {
-        "Watch it play": [program, "eval", run.folder, "--video", run.folder / "episode.mp4"],
-        "See its curves": [_program("tensorboard"), "--logdir", saving.results_dir],
-        "Train it more": resume,
-    }
-    return "\n".join([*lines, "Next:", *(f"  {what:<15} {command_line(*words)}" for what, words in steps_next.items())])
-
-
-def _program(name: str) -> str:
-    """How to call one of this environment's programs, which is off the PATH when it wasn't activated."""
-    path = Path(sys.executable).with_name(name)
-    if shutil.which(name) or not shutil.which(path):
-        return name
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+    watch = {"Watch it play": ["playfield", "eval", run.folder, "--video", run.folder / "episode.mp4"]}
+    others = {"See its curves": ["tensorboard", "--logdir", saving.results_dir], "Train it more": resume}
+    return "\n".join([*lines, next_steps({**(watch if run.has_model else {}), **others})])
 
 
 def _across_seeds(runs: list["TrainedRun"]) -> str:

@@ -44,8 +44,10 @@ class PPOSettings(Section):
 
     optimizer: Literal["adam", "muon"] = Field(default="adam", description="The optimiser.")
     momentum: Number = Field(default=0.9, ge=0, lt=1, description="Adam's beta1 and Muon's momentum.")
+    weight_decay: NonNegative = Field(default=0.0, description="Shrinks hidden weights by this times the rate a step.")
     max_grad_norm: Positive | None = Field(default=None, description="Longest gradient; null does not clip.")
     scale_rewards: bool = Field(default=False, description="Divide rewards by the discounted return's deviation.")
+    reward_clip: Positive | None = Field(default=None, description="Largest size of a reward to learn from.")
     value_weight: NonNegative = Field(default=0.5, description="Weight of the value loss.")
     joint_ratio: bool = Field(default=False, description="Clip the whole action's probability ratio, not each part's.")
 
@@ -135,6 +137,9 @@ class GailSettings(LearnedSignalSettings):
     demo_path: Text = Field(description="A demonstration file, or a folder of them.")
     use_actions: bool = Field(default=False, description="The discriminator sees actions too.")
     use_vail: bool = Field(default=False, description="Give the discriminator a variational bottleneck.")
+
+    batch_size: Count | None = Field(default=None, description="Most of each minibatch that the discriminator sees.")
+    gradient_penalty: NonNegative = Field(default=10.0, description="Weight of the penalty on its gradient's length.")
 
 
 class RNDSettings(LearnedSignalSettings):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import PurePath
 from typing import Annotated, Any, ClassVar
 
@@ -94,7 +95,7 @@ def chosen_by(key: str, models: Mapping[str, type[Section]]) -> WrapValidator:
 
 
 def to_number(value: Any) -> float:
-    if isinstance(value, int | float | str) and not isinstance(value, bool):
+    if isinstance(value, Real | str) and not isinstance(value, bool):
         with suppress(ValueError, OverflowError):
             if math.isfinite(number := float(value)):
                 return number

@@ -19,6 +19,7 @@ from playfield.config.fields import (
     DROP_IGNORED_KEYS,
     Count,
     CountOrZero,
+    Fraction,
     LenientSection,
     PlainValue,
     Positive,
@@ -57,6 +58,11 @@ class HeldOutSettings(Section):
     episodes: Whole = Field(default=100, ge=1, le=10**6, description="Episodes in each evaluation.")
 
 
+class ScriptedDemoSettings(Section):
+    episodes: Whole = Field(default=65, ge=1, le=10**5, description="Episodes to record.")
+    noise: Fraction = Field(default=0.0, description="Chance of a random action, from which the player recovers.")
+
+
 class GameSettings(Section):
     env: Text | None = Field(default=None, description="The environment: a game's name, gym:ID and so on.")
     count: Whole | None = Field(default=None, ge=1, le=65536, description="Games played at once; null chooses.")
@@ -71,6 +77,9 @@ class GameSettings(Section):
     )
     test: HeldOutSettings | None = Field(
         default=None, description="Evaluated once, after training; its parameters are also the defaults of `eval`."
+    )
+    scripted_demo: ScriptedDemoSettings = Field(
+        default_factory=ScriptedDemoSettings, description="What `demo_path: scripted` records."
     )
 
 
@@ -134,6 +143,9 @@ class Config(Section):
     engine_settings: EngineSettings = Field(default_factory=EngineSettings, description="How Unity runs.")
     checkpoint_settings: CheckpointSettings = Field(default_factory=CheckpointSettings, description="The run's files.")
     torch_settings: TorchSettings = Field(default_factory=TorchSettings, description="Where and how networks run.")
+    first_stage: dict[str, PlainValue] | None = Field(
+        default=None, description="Train first with these keys changed, as by --set, and start from the result."
+    )
     debug: bool = Field(default=False, description="Log in more detail.")
 
     _origins: Origins = PrivateAttr(default_factory=Origins)

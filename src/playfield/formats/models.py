@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from pydantic import TypeAdapter
 
+from playfield.config.schema import Config
 from playfield.formats.archive import MODEL, load_archive, save_archive
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.spec.errors import PlayfieldError
@@ -22,6 +23,11 @@ class Origin(NamedTuple):
     env: str | None
     parameters: dict[str, Any]
     test_parameters: dict[str, Any]  # what evaluation changes by default
+
+    @classmethod
+    def of(cls, config: Config, behavior: str, steps: int) -> "Origin":
+        game = config.game
+        return cls(behavior, steps, game.env, game.parameters, game.test.parameters if game.test else {})
 
 
 class Model(NamedTuple):

@@ -95,7 +95,7 @@ class Game(ABC):
     @staticmethod
     @abstractmethod
     def observe(state: Record, world: World, player: int, frame: Array, /) -> None:
-        """Write the newest frame of each of the player's sensors, one after another. The kit stacks them."""
+        """Write every value of the newest frame of the player's sensors, one after another. The kit stacks them."""
 
     @staticmethod
     @abstractmethod

@@ -4,15 +4,21 @@
 networks. The tests hold these to its results.
 """
 
+import copy
 import math
 from collections.abc import Callable, Sequence
+from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from playfield.config.schema import PPOSettings
 from playfield.formats.archive import Tree
 from playfield.kit.threads import map_slices
+from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Array
 
 _BETA2, _EPSILON = 0.999, 1e-8
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al., 2024
@@ -44,16 +50,20 @@ def orthogonalize(matrix: Tensor, steps: int = 5) -> Tensor:
 
 
 class Optimizer:
-    """Adam, except that the matrices in `orthogonal` take Muon's steps, scaled to the same size."""
+    """Adam. The `hidden` matrices alone decay, and with `muon` take Muon's steps, scaled to the size of Adam's."""
 
     def __init__(
         self,
         module: nn.Module,
-        orthogonal: Sequence[nn.Parameter] = (),
+        hidden: Sequence[nn.Parameter] = (),
+        *,
+        muon: bool = False,
+        weight_decay: float = 0.0,
         momentum: float = 0.9,
         max_grad_norm: float | None = None,
         threads: int = 1,
     ) -> None:
+        self._muon, self._weight_decay = muon, weight_decay
         self._momentum, self._max_grad_norm, self._threads = momentum, max_grad_norm, threads
         self._parameters = list(module.parameters())
         self._flat = torch.cat([parameter.detach().reshape(-1) for parameter in self._parameters])
@@ -62,10 +72,15 @@ class Optimizer:
         for parameter in self._parameters:
             span = slice(start, start := start + parameter.numel())
             parameter.data = self._flat[span].view_as(parameter)
-            if any(parameter is matrix for matrix in orthogonal):
+            if any(parameter is matrix for matrix in hidden):
                 self._matrices.append((span, parameter.shape))
-        self._mean, self._square = torch.zeros_like(self._flat), torch.zeros_like(self._flat)
-        self._steps = 0
+        self._forget()
+
+    def twin(self) -> Self:
+        """An optimiser of the same parameters, with moments of its own."""
+        twin = copy.copy(self)
+        twin._forget()
+        return twin
 
     def minimize(self, objective: Objective, count: int, rate: float) -> Tensor:
         """Take one step on a minibatch of `count` rows. Returns the objective's figures."""
@@ -91,6 +106,9 @@ class Optimizer:
         self._mean.copy_(torch.tensor(snapshot["mean"]))
         self._square.copy_(torch.tensor(snapshot["square"]))
 
+    def _forget(self) -> None:
+        self._steps, self._mean, self._square = 0, torch.zeros_like(self._flat), torch.zeros_like(self._flat)
+
     def _step(self, gradient: Tensor, rate: float) -> None:
         norm = float(gradient.norm())
         if not math.isfinite(norm):
@@ -108,5 +126,26 @@ class Optimizer:
                 ahead = gradient[span].lerp(self._mean[span], self._momentum).view(shape)  # Nesterov's momentum
                 torch.mul(orthogonalize(ahead), 0.2 * math.sqrt(max(shape)), out=step[span].view(shape))
 
-        map_slices(orthogonal_steps, len(self._matrices), self._threads)
+        if self._muon:
+            map_slices(orthogonal_steps, len(self._matrices), self._threads)
+        for span, _ in self._matrices if self._weight_decay else ():
+            step[span].add_(self._flat[span], alpha=self._weight_decay)
         self._flat.sub_(step, alpha=rate)
+
+
+def optimizer_for(policy: Policy, settings: PPOSettings, threads: int) -> Optimizer:
+    return Optimizer(
+        policy,
+        policy.hidden_weights(),
+        muon=settings.optimizer == "muon",
+        weight_decay=settings.weight_decay,
+        momentum=settings.momentum,
+        max_grad_norm=settings.max_grad_norm,
+        threads=threads,
+    )
+
+
+def minibatches_of(rows: Array, size: int, random: np.random.Generator) -> Array:
+    """Shuffled rows, [minibatches, size]. What is left over is dropped: a tiny minibatch would step far on noise."""
+    size = min(size, len(rows))
+    return random.permutation(rows)[: len(rows) // size * size].reshape(-1, size)

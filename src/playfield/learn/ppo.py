@@ -15,11 +15,13 @@ from playfield.formats.archive import Tree
 from playfield.formats.models import set_weights, weights_of
 from playfield.kit.compiling import compiled
 from playfield.learn.advantages import generalized_advantages
+from playfield.learn.cloning import Cloning, GuidedCloning
 from playfield.learn.explorer import Explorer
 from playfield.learn.losses import clipped_surrogate, scheduled
-from playfield.learn.optimizer import Optimizer
+from playfield.learn.optimizer import minibatches_of, optimizer_for
 from playfield.learn.signals import RewardSignal
 from playfield.nets.policy import Policy
+from playfield.spec.demonstration import Demonstration
 from playfield.spec.steps import Actions, Array, Decisions, Step
 
 
@@ -33,14 +35,16 @@ class PPO:
         signals: Mapping[str, RewardSignal],
         random: np.random.Generator,
         threads: int = 1,
+        cloned: Demonstration | None = None,
     ) -> None:
+        """`cloned` is the demonstration for the settings' `behavioral_cloning`."""
         assert isinstance(settings.hyperparameters, PPOSettings)
         self.policy, self.settings, self.signals = policy, settings, signals
         self.steps = 0
         self.statistics: defaultdict[str, list[float]] = defaultdict(list)  # by TensorBoard tag, for whoever reports
         self._ppo, self._random = settings.hyperparameters, random
-        orthogonal = policy.hidden_weights() if self._ppo.optimizer == "muon" else []
-        self._optimizer = Optimizer(policy, orthogonal, self._ppo.momentum, self._ppo.max_grad_norm, threads)
+        self._optimizer = optimizer_for(policy, self._ppo, threads)
+        self._cloning = cloned and GuidedCloning(Cloning(policy, cloned, self._optimizer.twin()), settings, random)
         self._explorer = Explorer(policy, min(self._ppo.buffer_size, settings.max_steps) * 9 // 8, random, threads)
         self._rollout = self._explorer.rollout
         self._advantages = compiled(generalized_advantages)
@@ -82,6 +86,7 @@ class PPO:
             "weights": weights_of(self.policy),
             "optimizer": self._optimizer.snapshot(),
             "signals": {name: signal.snapshot() for name, signal in self.signals.items()},
+            "cloning": self._cloning and self._cloning.optimizer.snapshot(),
             "random": self._random.bit_generator.state,
             "rollout": self._rollout.snapshot() if with_rollout else None,
         }
@@ -92,6 +97,8 @@ class PPO:
         self._optimizer.restore(snapshot["optimizer"])
         for name, signal in self.signals.items():
             signal.restore(snapshot["signals"][name])
+        if self._cloning and snapshot["cloning"]:
+            self._cloning.optimizer.restore(snapshot["cloning"])
         self._random.bit_generator.state = snapshot["random"]
         if with_rollout:
             self._rollout.restore(snapshot["rollout"])
@@ -104,13 +111,16 @@ class PPO:
         beta = scheduled(ppo.beta, 1e-5, ppo.beta_schedule, progress)
         targets = self._targets(rows)
 
-        # What is left over after whole minibatches is dropped: a tiny one would take a full step on noise.
-        size, figures = min(ppo.batch_size, len(rows)), []
-        for _ in range(ppo.num_epoch):
-            order = torch.from_numpy(self._random.permutation(rows)).to(self.policy.device)
-            for minibatch in order[: len(rows) // size * size].split(size):
-                objective = partial(self._losses, minibatch, targets, epsilon, beta)
-                figures.append(self._optimizer.minimize(objective, size, rate))
+        shuffled = np.vstack([minibatches_of(rows, ppo.batch_size, self._random) for _ in range(ppo.num_epoch)])
+        minibatches = torch.from_numpy(shuffled).to(self.policy.device).unbind()
+        figures = [
+            self._optimizer.minimize(partial(self._losses, minibatch, targets, epsilon, beta), len(minibatch), rate)
+            for minibatch in minibatches
+        ]
+        for signal in self.signals.values():
+            self._report(signal.learn(self._rollout, minibatches))
+        if self._cloning:
+            self._report(self._cloning.update(self.steps - len(rows)))
 
         _, policy_loss, value_loss, entropy = torch.stack(figures).T.cpu()
         self._report({"Losses/Policy Loss": policy_loss.abs().mean(), "Losses/Value Loss": value_loss.mean()})

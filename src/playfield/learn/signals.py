@@ -1,8 +1,10 @@
 """Reward signals: each gives every transition of a rollout a reward, and gets a value head of its own."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import torch
+from torch import Tensor
 
 from playfield.config.behavior import RewardSignalSettings
 from playfield.formats.archive import Tree
@@ -22,6 +24,10 @@ class RewardSignal(ABC):
     def rewards(self, rollout: Rollout) -> Array:
         """A reward for each row, before `strength`. Called once for each update."""
 
+    def learn(self, rollout: Rollout, minibatches: Sequence[Tensor]) -> dict[str, float]:
+        """Train on the rows that the policy has just trained on. Returns figures by their TensorBoard tag."""
+        return {}
+
     @abstractmethod
     def snapshot(self) -> Tree: ...
 
@@ -32,14 +38,16 @@ class RewardSignal(ABC):
 class Extrinsic(RewardSignal):
     """The environment's reward, own and group's."""
 
-    def __init__(self, settings: RewardSignalSettings, scaled: bool) -> None:
+    def __init__(self, settings: RewardSignalSettings, clip: float | None, scaled: bool) -> None:
         super().__init__(settings)
-        self._scaled, self._returns = scaled, Normalizer(1)
+        self._clip, self._scaled, self._returns = clip, scaled, Normalizer(1)
         self._returns_so_far = compiled(returns_so_far)
 
     def rewards(self, rollout: Rollout) -> Array:
         links = rollout.links[: rollout.size]
         rewards = links["reward"] + links["group_reward"]
+        if self._clip:
+            rewards.clip(-self._clip, self._clip, out=rewards)
         if self._scaled:
             returns = self._returns_so_far(rewards, links["following"], links["reward_so_far"], self.gamma)
             self._returns.update(torch.from_numpy(returns[rollout.transition_rows(), None]))

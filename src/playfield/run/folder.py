@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import logging
 import re
 import shutil
 from collections.abc import Iterator
@@ -122,13 +123,26 @@ class RunFolder:
             return self.path.rename(aside)
 
 
-def numbered_runs(results_dir: Path, name: str) -> Iterator[RunFolder]:
-    """`name`, `name-2`, `name-3` and so on."""
-    return (RunFolder.named(results_dir, f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+def claim_folder(folder: RunFolder, named: bool, force: bool) -> RunFolder:
+    """A new run's folder. Unless the user `named` it or said to `force` it, a taken name becomes name-2, name-3..."""
+    if force and not folder.is_free():
+        logging.getLogger("playfield").info(f"Moved the earlier run to {folder.set_aside()}.")
+    if folder.claim():
+        return folder
+    if named or force:
+        raise already_exists(folder)
+    numbered = (RunFolder(folder.path.with_name(f"{folder.path.name}-{number}")) for number in itertools.count(2))
+    return next(run for run in numbered if run.claim())
+
+
+def already_exists(folder: RunFolder) -> PlayfieldError:
+    return PlayfieldError(
+        f"{folder.path} already exists. Use --resume to continue it, --force to replace it, or another --run-id."
+    )
 
 
 def latest_run(results_dir: Path, name: str) -> RunFolder:
-    """The most recently trained of the `numbered_runs`."""
+    """The most recently trained of `name`, `name-2`, `name-3` and so on."""
     runs = [run for run in runs_in(results_dir) if re.fullmatch(rf"{re.escape(name)}(-\d+)?", run.path.name)]
     return runs[-1] if runs else RunFolder.named(results_dir, name)
 

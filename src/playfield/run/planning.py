@@ -1,9 +1,11 @@
 """From what the user asked for to a config and a folder. Nothing here writes to disk."""
 
+import json
 import logging
 import random
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from playfield.config.schema import BehaviorSettings, Config
 from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment
 from playfield.games import presets
 from playfield.run.defaults import default_config
-from playfield.run.folder import RunFolder, file_name, latest_run
+from playfield.run.folder import RunFolder, already_exists, file_name, latest_run
 from playfield.run.hardware import default_threads
 from playfield.spec.errors import PlayfieldError, suggest
 
@@ -30,6 +32,7 @@ class Request:
     resume: bool = False
     force: bool = False
     initialize_from: str | None = None
+    demo: str | None = None
     suffix: str = ""  # tells apart the runs of several seeds
 
 
@@ -40,6 +43,19 @@ class Plan:
     folder: RunFolder
     named: bool  # by the user; otherwise a taken name gets a number
     changes: dict[str, Any]  # the settings and parameters asked for, which a resumed run applies again
+    from_preset: bool
+    written_as: dict[str, str] = field(default_factory=dict)  # each behavior's name in the config
+
+    def settle_behaviors(self, names: Sequence[str]) -> None:
+        """List the environment's behaviors in the config, refusing settings that can't be trained."""
+        self.written_as.update(name_behaviors(self.config, names))
+        for name, written in self.written_as.items():
+            for key in _unavailable(self.config.behavior(name)):
+                raise _not_available(self.config, ("behaviors", written, *key.split(".")), key)
+
+    def user_wrote(self, behavior: str, *keys: str) -> bool:
+        place = self.config.locate("behaviors", self.written_as[behavior], *keys)
+        return place.startswith("--set") if self.from_preset else bool(place)
 
     def locate_parameter(self, name: str) -> str:
         if name in self.changes["parameters"]:
@@ -50,6 +66,11 @@ class Plan:
 def make_plan(request: Request) -> Plan:
     source = _find_source(request)
     config = load_config(source, request.settings)
+    if request.demo:
+        request = replace(request, settings=[*_demo_settings(config, request.demo), *request.settings])
+        config = load_config(source, request.settings)
+    if config.first_stage:  # so that a mistake in it comes up now
+        load_config(source, [*request.settings, *first_stage_settings(config)])
     saving = config.checkpoint_settings
     results_dir = Path(request.results_dir or saving.results_dir)
     run_id = request.run_id or (saving.run_id if "run_id" in saving.model_fields_set else None)
@@ -63,7 +84,7 @@ def make_plan(request: Request) -> Plan:
         raise PlayfieldError("--resume continues a run and --force replaces it. Choose one.")
 
     folder = latest_run(results_dir, name) if resume and not run_id else RunFolder.named(results_dir, name)
-    changes: dict[str, Any] = {"settings": request.settings, "parameters": request.parameters}
+    changes: dict[str, Any] = {"settings": list(request.settings), "parameters": request.parameters}
     env = request.env or config.game.env
     if resume:
         folder.require_run()
@@ -85,28 +106,30 @@ def make_plan(request: Request) -> Plan:
         config.env_settings.seed = random.randrange(10_000)
     config.torch_settings.threads = config.torch_settings.threads or default_threads()
     config.game.count = config.game.count or _default_count(config, env)
-    return Plan(config, env, folder, named=bool(run_id or resume or force), changes=changes)
+    return Plan(config, env, folder, named=bool(run_id), changes=changes, from_preset=request.target in presets())
 
 
-def already_exists(folder: RunFolder) -> PlayfieldError:
-    return PlayfieldError(
-        f"{folder.path} already exists. Use --resume to continue it, --force to replace it, or another --run-id."
-    )
-
-
-def settle_behaviors(config: Config, names: Iterable[str]) -> None:
-    """List the environment's behaviors in the config, refusing settings that can't be trained."""
-    names = list(names)
+def name_behaviors(config: Config, names: Sequence[str]) -> dict[str, str]:
+    """List exactly these behaviors in the config. Returns the name under which each one's settings were written."""
     written = dict(zip(names, names, strict=True))
     if len(names) == len(config.behaviors) == 1 and names[0] not in config.behaviors:
         (written[names[0]],) = config.behaviors
         logging.getLogger("playfield").warning(f"Training {names[0]} with the settings for {written[names[0]]}.")
     for name in config.behaviors.keys() - written.values():
-        logging.getLogger("playfield").warning(f"The environment has no behavior '{name}'. {suggest(name, names)}")
-    for name in written.values():
-        for key in _unavailable(config.behavior(name)):
-            raise _not_available(config, ("behaviors", name, *key.split(".")), key)
-    config.behaviors = {name: config.behavior(own) for name, own in written.items()}
+        logging.getLogger("playfield").warning(f"There is no behavior '{name}' to train. {suggest(name, names)}")
+    config.behaviors = {name: config.behavior(own).model_copy(deep=True) for name, own in written.items()}
+    return written
+
+
+def first_stage_settings(config: Config) -> list[str]:
+    """The config's `first_stage`, as `--set` would say it."""
+
+    def leaves(key: str, value: Any) -> list[str]:
+        if isinstance(value, dict) and value:
+            return [leaf for name, item in value.items() for leaf in leaves(f"{key}.{name}" if key else name, item)]
+        return [f"{key}={json.dumps(value)}"]
+
+    return leaves("", config.first_stage) if config.first_stage else []
 
 
 def _find_source(request: Request) -> Path | dict[str, Any]:
@@ -123,6 +146,20 @@ def _find_source(request: Request) -> Path | dict[str, Any]:
         f"'{target}' is no preset, config file or environment. {suggest(target, built_in)} "
         f"Gymnasium's are written {GYM_PREFIX}ID."
     )
+
+
+def _demo_settings(config: Config, path: str) -> list[str]:
+    """Point every `demo_path` that the config has at `path`."""
+    behaviors = {f"behaviors.{name}": settings for name, settings in config.behaviors.items()}
+    keys = [
+        f"{prefix}.{section}.demo_path={json.dumps(path)}"
+        for prefix, settings in (behaviors | {"default_settings": config.default_settings}).items()
+        for section in ("behavioral_cloning", "reward_signals.gail")
+        if settings and attrgetter(section)(settings)
+    ]
+    if not keys:
+        raise PlayfieldError("--demo needs a config with behavioral_cloning or gail, and this has neither.")
+    return keys
 
 
 def _default_name(target: str) -> str:
@@ -179,8 +216,8 @@ def _unavailable(settings: BehaviorSettings) -> list[str]:
         "trainer_type": settings.trainer_type != "ppo",
         "network_settings.memory": settings.network_settings.memory,
         "self_play": settings.self_play,
-        "behavioral_cloning": settings.behavioral_cloning,
-        **{f"reward_signals.{name}": signal for name, signal in settings.reward_signals if name != "extrinsic"},
+        "reward_signals.curiosity": settings.reward_signals.curiosity,
+        "reward_signals.rnd": settings.reward_signals.rnd,
     }
     return [key for key, value in used.items() if value]
 

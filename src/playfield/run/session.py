@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from playfield import __version__
 from playfield.config.schema import Config
 from playfield.envs.environment import Environment
 from playfield.formats.archive import CHECKPOINT, Tree, load_archive, save_archive
@@ -18,10 +17,11 @@ from playfield.learn.ppo import PPO
 from playfield.nets.policy import PolicyDesign
 from playfield.run.folder import RunFolder
 from playfield.run.journal import RECENT_EPISODES, Journal
-from playfield.run.players import require_same_spec
 from playfield.run.scores import Exam
-from playfield.run.shelf import ModelShelf
-from playfield.run.trainers import require_same_network, seed_for
+from playfield.run.shelf import ModelShelf, write_status
+from playfield.run.starting import require_same_shape, shape_of
+from playfield.run.trainers import seed_for
+from playfield.spec.comparison import require_same_spec
 from playfield.spec.errors import PlayfieldError
 
 Ending = Literal["max_steps", "stop_at", "time_limit", "interrupted"]
@@ -32,6 +32,16 @@ class Progress(NamedTuple):
     steps: int
     max_steps: int
     reward: float | None  # the mean of the last 100 training episodes
+
+
+Listener = Callable[[dict[str, Progress]], None]
+
+
+class Limits(NamedTuple):
+    """Reasons to stop before `max_steps`."""
+
+    seconds: float | None = None
+    score: float | None = None
 
 
 class Interval:
@@ -96,15 +106,9 @@ class Session:
             for name, pupil in self.pupils.items()
         }
 
-    def run(
-        self,
-        interrupted: Callable[[], bool],
-        time_limit: float | None,
-        stop_at: float | None,
-        on_progress: Callable[[dict[str, Progress]], None],
-    ) -> Ending:
+    def run(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
         try:
-            ending = self._train(interrupted, time_limit, stop_at, on_progress)
+            ending = self._train(interrupted, limits, on_progress)
         except DivergenceError:
             raise
         except Exception:
@@ -116,13 +120,7 @@ class Session:
             self._save({})
         return ending
 
-    def _train(
-        self,
-        interrupted: Callable[[], bool],
-        time_limit: float | None,
-        stop_at: float | None,
-        on_progress: Callable[[dict[str, Progress]], None],
-    ) -> Ending:
+    def _train(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
         start = shown = time.perf_counter()
         intervals = {name: self._intervals(pupil.trainer) for name, pupil in self.pupils.items()}
         while not all(pupil.trainer.finished for pupil in self.pupils.values()):
@@ -146,9 +144,11 @@ class Session:
                 on_progress(self.progress())
             if interrupted():
                 return "interrupted"
-            if stop_at is not None and all(self._has_reached(pupil, stop_at) for pupil in self.pupils.values()):
+            if limits.score is not None and all(
+                self._has_reached(pupil, limits.score) for pupil in self.pupils.values()
+            ):
                 return "stop_at"
-            if time_limit is not None and now - start >= time_limit:
+            if limits.seconds is not None and now - start >= limits.seconds:
                 return "time_limit"
         return "max_steps"
 
@@ -181,9 +181,8 @@ class Session:
         return True
 
     def _model(self, behavior: str) -> Model:
-        game, trainer = self._config.game, self.pupils[behavior].trainer
-        test_parameters = game.test.parameters if game.test else {}
-        return Model(trainer.policy, Origin(behavior, trainer.steps, game.env, game.parameters, test_parameters))
+        trainer = self.pupils[behavior].trainer
+        return Model(trainer.policy, Origin.of(self._config, behavior, trainer.steps))
 
     def _save(self, with_models: Mapping[str, Pupil], exact: bool = True) -> None:
         """Each file is replaced whole, and only after those it names exist, so a kill at any point is safe."""
@@ -203,11 +202,7 @@ class Session:
         }
         content = {"parameters": self._config.game.parameters, "collector": collector, "behaviors": behaviors}
         save_archive(self._folder.checkpoint, CHECKPOINT, content)
-        status = {name: saved["shelf"] for name, saved in behaviors.items()}
-        metadata = {"stats_format_version": "0.3.0", "playfield_version": __version__}
-        self._folder.write_log("training_status", {**status, "metadata": metadata})
-        for pupil in self.pupils.values():
-            pupil.shelf.delete_dropped()
+        write_status(self._folder, {name: pupil.shelf for name, pupil in self.pupils.items()})
 
     def _restore(self, saved: Tree) -> bool:
         """Returns whether the games too are as they were. Otherwise their unfinished episodes are dropped."""
@@ -215,7 +210,7 @@ class Session:
             design = PolicyDesign.from_data(saved["behaviors"][name]["trainer"]["design"])
             wanted = pupil.trainer.policy.design
             require_same_spec(design.spec, wanted.spec, str(self._folder.path), self._collector.env.name)
-            require_same_network(design, wanted, self._folder.path)
+            require_same_shape(design, shape_of(wanted), self._folder.path)
             if design.signals != wanted.signals:
                 raise PlayfieldError(f"{self._folder.path} has other reward signals. Use --initialize-from instead.")
         same_game = saved["collector"] is not None and saved["parameters"] == self._config.game.parameters

@@ -1,9 +1,11 @@
 """The models that a run keeps for one behavior: the newest few, and the best."""
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from playfield import __version__
 from playfield.formats.archive import Tree
 from playfield.formats.files import writing
 from playfield.formats.models import Model, save_model
@@ -30,7 +32,6 @@ class ModelShelf:
             self.best = self._save(self._folder.best_model(self._behavior), model, reward) | {"judged_on": judged_on}
 
     def delete_dropped(self) -> None:
-        """Call once nothing on disk lists the dropped models any more."""
         while self._dropped:
             with writing(path := self._folder.model(self._behavior, self._dropped.pop())):
                 path.unlink(missing_ok=True)
@@ -48,6 +49,16 @@ class ModelShelf:
         save_model(path, model)
         file_path = path.relative_to(self._folder.path).as_posix()  # so that the run can be moved
         return {"steps": model.origin.steps, "file_path": file_path, "reward": reward, "creation_time": time.time()}
+
+
+def write_status(folder: RunFolder, shelves: Mapping[str, ModelShelf]) -> None:
+    """List the models in `training_status.json`, and only then delete those that it no longer lists."""
+    metadata = {"stats_format_version": "0.3.0", "playfield_version": __version__}
+    folder.write_log(
+        "training_status", {name: shelf.status() for name, shelf in shelves.items()} | {"metadata": metadata}
+    )
+    for shelf in shelves.values():
+        shelf.delete_dropped()
 
 
 def saved_models(folder: RunFolder, latest: bool = False) -> dict[str, Path]:

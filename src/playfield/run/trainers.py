@@ -1,21 +1,30 @@
 """Build each behavior's trainer from a config."""
 
+import logging
 import zlib
+from collections.abc import Mapping
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from playfield.config.schema import BehaviorSettings, Config, PPOSettings
+from playfield.envs.catalog import open_environment
 from playfield.envs.environment import Environment
+from playfield.learn.actors import ScriptedActor
+from playfield.learn.gail import Gail
 from playfield.learn.ppo import PPO
+from playfield.learn.recording import record
 from playfield.learn.signals import Extrinsic, RewardSignal
 from playfield.nets.policy import Policy, PolicyDesign
-from playfield.run.folder import RunFolder
+from playfield.run.exporting import try_export
 from playfield.run.hardware import PRECISIONS, settle_hardware, threads_for
-from playfield.run.players import load_player
 from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.comparison import require_same_spec
+from playfield.spec.demonstration import Demonstration
 from playfield.spec.errors import PlayfieldError
 
+SCRIPTED = "scripted"  # as a `demo_path`
 MAX_WEIGHTS = 500_000_000
 MAX_BUFFER_BYTES = 64 * 2**30
 
@@ -38,46 +47,51 @@ def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
     return design
 
 
-def build_trainers(config: Config, env: Environment, fresh: bool) -> dict[str, PPO]:
-    """`fresh` is false when a checkpoint is about to replace the weights."""
+def build_trainers(config: Config, env: Environment, starts: Mapping[str, Policy]) -> dict[str, PPO]:
+    """`starts` holds the policies whose weights some behaviors begin with."""
     designs = {name: design_for(spec, config.behavior(name)) for name, spec in env.behaviors.items()}
     settle_hardware(config, designs)
-    hardware, trainers = config.torch_settings, {}
-    for name, design in designs.items():
-        settings = config.behavior(name)
-        policy = Policy(design, seed_for(config, f"weights of {name}"))
-        if fresh:
-            _initialize(policy, config, env, name)
-        policy.to(hardware.device).precision = PRECISIONS[hardware.precision or "fp32"]
-        random = np.random.default_rng(seed_for(config, f"training of {name}"))
-        trainers[name] = PPO(policy, settings, _signals(settings), random, threads_for(config, hardware.device))
-    return trainers
+    return {name: _build_trainer(config, env, name, design, starts.get(name)) for name, design in designs.items()}
 
 
-def require_same_network(saved: PolicyDesign, wanted: PolicyDesign, source: object) -> None:
-    """Weights mean nothing in a network of another shape, activation or action scale."""
-    keys = ("hidden_units", "num_layers", "normalize", "activation", "action_range")
-    pairs = {key: (getattr(saved.network, key), getattr(wanted.network, key)) for key in keys}
-    pairs["shared_critic"] = saved.shared_critic, wanted.shared_critic
-    if changed := [f"{key} is {old} there and {new} here" for key, (old, new) in pairs.items() if old != new]:
-        raise PlayfieldError(f"{source} has another network than this config: {'; '.join(changed)}.")
+def _build_trainer(config: Config, env: Environment, name: str, design: PolicyDesign, start: Policy | None) -> PPO:
+    settings, hardware = config.behavior(name), config.torch_settings
+    policy = Policy(design, seed_for(config, f"weights of {name}"))
+    try_export(policy)
+    if start:
+        policy.start_from(start)
+    policy.to(hardware.device).precision = PRECISIONS[hardware.precision or "fp32"]
+    random, threads = (
+        np.random.default_rng(seed_for(config, f"training of {name}")),
+        threads_for(config, hardware.device),
+    )
+    demonstration = cache(partial(_demonstration, config, env, name))
+
+    ppo, cloning, signals = settings.hyperparameters, settings.behavioral_cloning, dict[str, RewardSignal]()
+    assert isinstance(ppo, PPOSettings)
+    if extrinsic := settings.reward_signals.extrinsic:
+        signals["extrinsic"] = Extrinsic(extrinsic, ppo.reward_clip, ppo.scale_rewards)
+    if gail := settings.reward_signals.gail:
+        signals["gail"] = Gail(gail, policy, demonstration(gail.demo_path), random, threads)
+    return PPO(policy, settings, signals, random, threads, demonstration(cloning.demo_path) if cloning else None)
 
 
-def _signals(settings: BehaviorSettings) -> dict[str, RewardSignal]:
-    assert isinstance(settings.hyperparameters, PPOSettings)
-    assert settings.reward_signals.extrinsic
-    return {"extrinsic": Extrinsic(settings.reward_signals.extrinsic, settings.hyperparameters.scale_rewards)}
+def _demonstration(config: Config, env: Environment, behavior: str, path: str) -> Demonstration:
+    if path == SCRIPTED:
+        wanted = config.game.scripted_demo
+        with open_environment(env.name, min(wanted.episodes, 1024), config.game.parameters) as own:
+            actors = {name: ScriptedActor(own, name) for name in own.behaviors}
+            demonstration = record(own, behavior, actors, wanted.episodes, seed_for(config, "demo"), wanted.noise)
+    else:
+        from playfield.formats.demos import read_demos
 
-
-def _initialize(policy: Policy, config: Config, env: Environment, behavior: str) -> None:
-    saving, init_path = config.checkpoint_settings, config.behavior(behavior).init_path
-    source: str | Path | None = init_path or saving.initialize_from
-    if source is None:
-        return
-    if saving.initialize_from and (run := RunFolder(Path(saving.results_dir, saving.initialize_from))).is_run():
-        is_bare_name = init_path and Path(init_path).name == init_path
-        source = run.behavior(behavior) / source if is_bare_name else init_path or run.path
-    player = load_player(source, Path(saving.results_dir))
-    start = player.model_for(env, behavior).policy
-    require_same_network(start.design, policy.design, player.name)
-    policy.start_from(start)
+        demonstration = read_demos(Path(path))
+        require_same_spec(demonstration.spec, env.behaviors[behavior], path, env.name)
+    if not demonstration.acted.any():
+        raise PlayfieldError(f"{path} has no step with an action to learn from.")
+    reward = demonstration.reward_mean()
+    logging.getLogger("playfield").info(
+        f"{behavior} learns from {path}: {demonstration.episode_count} episodes, {demonstration.acted.sum():,} steps"
+        + ("." if reward is None else f", mean reward {reward:.1f}.")
+    )
+    return demonstration

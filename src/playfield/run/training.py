@@ -2,31 +2,31 @@
 
 import logging
 import os
-import platform
-import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from playfield.config.reading import dump_config
 from playfield.config.schema import Config
 from playfield.envs.catalog import open_environment
-from playfield.formats.files import write_file
 from playfield.formats.video import check_video_path
 from playfield.run.evaluation import Evaluation, evaluate
-from playfield.run.folder import RunFolder, numbered_runs
+from playfield.run.exporting import export
+from playfield.run.folder import RunFolder, claim_folder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.interrupts import deferred_interrupts
-from playfield.run.planning import Plan, Request, already_exists, make_plan, settle_behaviors
+from playfield.run.planning import Plan, Request, first_stage_settings, make_plan
+from playfield.run.players import load_player
+from playfield.run.provenance import record_setup
 from playfield.run.scores import TEST_LEVELS, VALIDATION_LEVELS, Exam, unseen
-from playfield.run.session import Ending, Progress, Session
+from playfield.run.session import Ending, Limits, Listener, Progress, Session
+from playfield.run.starting import starting_policies
 from playfield.run.trainers import build_trainers, seed_for
 
-_RECORDED_PACKAGES = ("playfield", "torch", "numpy", "numba", "llvmlite", "gymnasium")
+FIRST_STAGE = "first_stage"
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class TrainedRun:
     progress: dict[str, Progress]
     steps: int  # taken in this sitting, by all behaviors
     seconds: float  # that they took
-    test: Evaluation | None  # of the run's model, on the config's `test` set
+    has_model: bool = True  # false if it stopped in its first stage
+    test: Evaluation | None = None  # of the run's model, on the config's `test` set
 
 
 def train(
@@ -53,11 +54,12 @@ def train(
     resume: bool = False,
     force: bool = False,
     initialize_from: str | os.PathLike[str] | None = None,
+    demo: str | os.PathLike[str] | None = None,
     time_limit: float | None = None,
     stop_at: float | None = None,
     video: str | os.PathLike[str] | None = None,
     suffix: str = "",
-    on_progress: Callable[[dict[str, Progress]], None] = lambda progress: None,
+    on_progress: Listener = lambda progress: None,
 ) -> TrainedRun:
     """Train a preset, a YAML file or an environment, as the command does. `settings` are its `--set` strings.
 
@@ -74,34 +76,66 @@ def train(
         resume=resume,
         force=force,
         initialize_from=os.fspath(initialize_from or "") or None,
+        demo=os.fspath(demo or "") or None,
         suffix=suffix,
     )
-    plan = make_plan(request)
     if video is not None:
         check_video_path(Path(video))
+    run = _train(make_plan(request), Limits(time_limit, stop_at), on_progress)
+    test_set = run.config.game.test
+    if run.has_model and run.ending != "interrupted" and (test_set or video):
+        episodes = test_set.episodes if test_set else 1
+        return replace(run, test=evaluate(run.folder, episodes=episodes, video=video))
+    return run
+
+
+def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
     with ExitStack() as stack:
         session, folder = _set_up(plan, stack)
+        earlier = None
+        if plan.config.first_stage and not folder.checkpoint.exists():
+            earlier = _train_first_stage(plan, folder, limits, on_progress)
+            if earlier.ending in ("interrupted", "time_limit"):
+                return replace(earlier, folder=folder.path, config=plan.config, has_model=False)
+            for name, model in load_player(earlier.folder).models.items():
+                session.pupils[name].trainer.policy.start_from(model.policy)
+            limits = limits._replace(seconds=limits.seconds and limits.seconds - earlier.seconds)
+
+        game, hardware = plan.config.game, plan.config.torch_settings
+        logging.getLogger("playfield").info(
+            f"Training {', '.join(session.pupils)} into {folder.path}: {game.count} games of {plan.env}, "
+            f"seed {plan.config.env_settings.seed}, {hardware.device} in {hardware.precision}."
+        )
         before, start = session.progress(), time.perf_counter()
-        ending = session.run(stack.enter_context(deferred_interrupts()), time_limit, stop_at, on_progress)
+        ending = session.run(stack.enter_context(deferred_interrupts()), limits, on_progress)
         progress, seconds = session.progress(), time.perf_counter() - start
         on_progress(progress)
-
-    test, test_set = None, plan.config.game.test
-    if ending != "interrupted" and (test_set or video):
-        test = evaluate(folder.path.absolute(), episodes=test_set.episodes if test_set else 1, video=video)
+        export(folder.path)
     steps = sum(progress[name].steps - before[name].steps for name in progress)
-    return TrainedRun(folder.path, plan.config, ending, progress, steps, seconds, test)
+    if earlier:
+        steps, seconds = steps + earlier.steps, seconds + earlier.seconds
+    return TrainedRun(folder.path, plan.config, ending, progress, steps, seconds)
+
+
+def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progress: Listener) -> TrainedRun:
+    """A run of its own, inside the main one's folder. What the user changed applies to both."""
+    saving = plan.config.checkpoint_settings
+    request = Request(
+        target=str(folder.config),
+        run_id=f"{saving.run_id}/{FIRST_STAGE}",
+        settings=[*first_stage_settings(plan.config), *plan.changes["settings"], "first_stage=null"],
+        resume=RunFolder(folder.path / FIRST_STAGE).is_run(),
+    )
+    return _train(make_plan(request), limits, on_progress)
 
 
 def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder]:
     """Everything that can be wrong with the request comes up before the folder is touched."""
-    config, game, hardware = plan.config, plan.config.game, plan.config.torch_settings
+    config, game, saving = plan.config, plan.config.game, plan.config.checkpoint_settings
     stack.enter_context(one_torch_thread())
-    env = open_environment(
-        plan.env, game.count or 1, game.parameters, threads=hardware.threads or 1, locate=plan.locate_parameter
-    )
-    stack.enter_context(env)
-    settle_behaviors(config, env.behaviors)
+    threads = config.torch_settings.threads or 1
+    env = open_environment(plan.env, game.count or 1, game.parameters, threads=threads, locate=plan.locate_parameter)
+    plan.settle_behaviors(list(stack.enter_context(env).behaviors))
     exams = {}
     for name, held_out in game.held_out.items():
         parameters = unseen(plan.env, game.parameters, held_out.parameters, VALIDATION_LEVELS, held_out.episodes)
@@ -111,39 +145,12 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder]:
     if game.test:
         parameters = unseen(plan.env, game.parameters, game.test.parameters, TEST_LEVELS, episodes=1)
         open_environment(plan.env, 1, parameters, locate=partial(config.locate, "game", "test", "parameters")).close()
-    resuming = config.checkpoint_settings.resume and plan.folder.checkpoint.exists()
-    trainers = build_trainers(config, env, fresh=not resuming)
+    continuing = saving.resume and plan.folder.checkpoint.exists()
+    trainers = build_trainers(config, env, {} if continuing else starting_policies(plan, env))
 
-    folder = _claim(plan)
+    folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
     session = Session(config, folder, env, trainers, exams)
     session.start()
-    _record(plan, folder)
-    logging.getLogger("playfield").info(
-        f"Training {', '.join(trainers)} into {folder.path}: {game.count} games of {plan.env}, "
-        f"seed {config.env_settings.seed}, {hardware.device} in {hardware.precision}."
-    )
+    record_setup(folder, config, plan.changes)
     return session, folder
-
-
-def _claim(plan: Plan) -> RunFolder:
-    folder, saving = plan.folder, plan.config.checkpoint_settings
-    if saving.resume:
-        return folder
-    if not plan.named:
-        return next(run for run in numbered_runs(folder.path.parent, folder.path.name) if run.claim())
-    if saving.force and not folder.is_free():
-        logging.getLogger("playfield").info(f"Moved the earlier run to {folder.set_aside()}.")
-    if not folder.claim():
-        raise already_exists(folder)
-    return folder
-
-
-def _record(plan: Plan, folder: RunFolder) -> None:
-    saving = plan.config.checkpoint_settings
-    saving.run_id = folder.path.relative_to(saving.results_dir).as_posix()
-    saving.resume = saving.force = False  # the file is often used again as a config, and must not replace this run
-    versions = {name: sys.modules[name].__version__ for name in _RECORDED_PACKAGES}
-    versions |= {"python": platform.python_version(), "system": f"{platform.system()} {platform.machine()}"}
-    folder.write_log("provenance", {"versions": versions, "changes": plan.changes})
-    write_file(folder.config, dump_config(plan.config))

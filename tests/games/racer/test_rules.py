@@ -161,10 +161,7 @@ def test_wild_driving_never_takes_the_car_through_anything(parameters):
         assert not racing.enclosed(path, blocks).any()
 
 
-SQUEEZED = pytest.mark.xfail(reason="a wall and an obstacle can push a very fast car through each other")
-
-
-@pytest.mark.parametrize("parameters", [{}, pytest.param(ROCKET, marks=SQUEEZED)], ids=["default", "rocket"])
+@pytest.mark.parametrize("parameters", [{}, ROCKET], ids=["default", "rocket"])
 def test_ramming_the_crack_between_an_obstacle_and_a_wall_gets_into_neither(parameters):
     batch, random = racing.start(500, track="straight", obstacles=1, **parameters), np.random.default_rng(0)
     cars, sides = batch.buffers.states, random.uniform(2, 3.5, 500)

@@ -114,9 +114,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path):
     assert 0 < refused < 300
 
 
-@pytest.mark.parametrize(
-    "size", [200, pytest.param(20, marks=pytest.mark.xfail(reason="a knot smaller than the road's width is accepted"))]
-)
+@pytest.mark.parametrize("size", [200, 20])
 def test_a_scribble_is_refused_or_becomes_a_road_with_a_clear_middle(tmp_path, size):
     random, roads = np.random.default_rng(0), 0
     for _ in range(250):

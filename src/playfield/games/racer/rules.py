@@ -133,11 +133,14 @@ def _move(car: Record, world: World) -> bool:
     moves = int(distance / _LONGEST_MOVE) + 1
     car.touching = reached = False
     for _ in range(moves):
+        x, z = car.x, car.z
         car.x += car.velocity_x * TICK / moves
         car.z += car.velocity_z * TICK / moves
         car.clearance -= distance / moves
         if car.clearance < _CAR_RADIUS:
             _collide(car, world)
+            if car.touching and world.rules.obstacles and _is_squeezed(car, world, x, z):
+                car.x, car.z, car.velocity_x, car.velocity_z = x, z, 0.0, 0.0
         reached |= squared_distance_to_segment(car.x, car.z, checkpoint) <= world.rules.checkpoint_reach**2
     return reached
 
@@ -155,6 +158,18 @@ def _collide(car: Record, world: World) -> None:
         _push_out(car, wall[0], wall[1], wall[2], wall[3])
     if car.touching:
         car.clearance = 0.0
+
+
+def _is_squeezed(car: Record, world: World, from_x: float, from_z: float) -> bool:
+    """Whether an obstacle has pushed the car through a wall, or a wall to within a move of an obstacle."""
+    squeezed = math.hypot(car.x - from_x, car.z - from_z) > 2 * _LONGEST_MOVE
+    for index in range(world.rules.obstacles):
+        if obstacle_within(car, car.obstacles[index], _LONGEST_MOVE):
+            for side in range(4):
+                x0, z0, x1, z1 = obstacle_side(car.obstacles[index], side)
+                away_x, away_z = offset_from_segment(car.x, car.z, x0, z0, x1, z1)
+                squeezed |= math.hypot(away_x, away_z) < _LONGEST_MOVE
+    return squeezed
 
 
 def _push_out(car: Record, x0: float, z0: float, x1: float, z1: float) -> None:

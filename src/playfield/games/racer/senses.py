@@ -31,7 +31,7 @@ def observe(car: Record, world: World, player: int, frame: Array) -> None:
         frame[1 + 2 * RAYS + 3 * ray] = nearest > _ONE
         frame[2 + 2 * RAYS + 3 * ray] = _ONE / (nearest if nearest > _ONE else _ONE)
         frame[3 + 2 * RAYS + 3 * ray] = (wanted > _ONE) & (wanted > other)
-    # The Unity layout's last 12 values are never written, so they stay zero.
+    frame[1 + 5 * RAYS :] = 0.0  # the Unity layout's padding
 
 
 def _bearing(car: Record, world: World) -> float:

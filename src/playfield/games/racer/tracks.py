@@ -108,6 +108,27 @@ def _check_clearance(stations: Array, edges: Array, width: float, closed: bool) 
     return is_clear, -1
 
 
+def _check_untangled(track: Track) -> Track:
+    """Refuse a knot too tight for `_check_clearance` to notice: its walls cross the road, or are inside out."""
+    middle = track.stations[:, :2] if track.outline.closed else track.stations[2:-2, :2]
+    if compiled(_is_off_road)(np.ascontiguousarray(middle), track.walls):
+        raise TrackError(f"{track.outline.name} doubles back too tightly for its width, {track.outline.width:g}.")
+    return track
+
+
+def _is_off_road(points: Array, walls: Array) -> bool:
+    for x, z in points:
+        inside = False
+        for wall in walls:
+            if geometry.squared_distance_to_segment(x, z, wall) < 0.75**2:
+                return True
+            if (wall[1] > z) != (wall[3] > z):
+                inside ^= x < wall[0] + (z - wall[1]) / (wall[3] - wall[1]) * (wall[2] - wall[0])
+        if not inside:
+            return True
+    return False
+
+
 def _walls(edges: list[Array], outline: Outline) -> Array:
     left, right = edges
     if min(len(left), len(right)) < 3:
@@ -138,7 +159,7 @@ def _tracks_named(name: str, parameters: RacerParameters) -> list[list[Track]]:
     if name in BUILT_IN:
         return [[build_track(BUILT_IN[name])]]
     if Path(name).suffix or Path(name).is_file():
-        return [[build_track(read_outline(Path(name)))]]
+        return [[_check_untangled(build_track(read_outline(Path(name))))]]
     raise PlayfieldError(f"There is no track called '{name}'. {suggest(name, ['train', 'random', *BUILT_IN])}")
 
 

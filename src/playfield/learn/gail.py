@@ -1,0 +1,139 @@
+"""Generative adversarial imitation: reward the steps that a discriminator takes for demonstrated ones."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from playfield.config.schema import GailSettings
+from playfield.formats.archive import Tree
+from playfield.formats.models import set_weights, weights_of
+from playfield.kit.threads import map_slices
+from playfield.learn.cloning import examples
+from playfield.learn.optimizer import Optimizer
+from playfield.learn.rollout import Rollout
+from playfield.learn.signals import RewardSignal
+from playfield.nets.discriminator import LATENTS, Discriminator
+from playfield.nets.normalizer import Normalizer
+from playfield.nets.policy import Inputs, Policy
+from playfield.spec.demonstration import Demonstration
+from playfield.spec.steps import Array
+
+_LARGEST_REWARD = -math.log(1e-7)
+_LONGEST_AFTERLIFE = 1000  # steps, for a gamma of 1
+_INFORMATION_LIMIT, _MULTIPLIER_RATE = 0.5, 5e-4
+_CHUNK = 2048
+
+
+class Gail(RewardSignal):
+    """The reward is -ln(1 - D), D being the probability that a step was demonstrated.
+
+    That is always positive, so by itself it would pay an agent to put off any ending. Here the step that ends an
+    episode earns its reward for ever after, as an absorbing state does (Kostrikov et al., 2019), and the discriminator
+    sees which steps those are. Ending as the demonstrator does then pays, and ending otherwise doesn't.
+    """
+
+    def __init__(
+        self,
+        settings: GailSettings,
+        policy: Policy,
+        demonstration: Demonstration,
+        random: np.random.Generator,
+        threads: int = 1,
+    ) -> None:
+        super().__init__(settings)
+        self._settings, self._policy, self._random, self._threads = settings, policy, random, threads
+        self._demonstration, self._demonstrated_rows = demonstration, np.flatnonzero(demonstration.acted)
+        self._normalizer = None
+        if settings.network_settings.normalize and not policy.normalizers:  # the policy's inputs are all it gets
+            self._normalizer = Normalizer(policy.design.input_size)
+            self._normalizer.update(torch.from_numpy(np.hstack(demonstration.observations)))
+            self._normalizer.to(policy.device)
+        width = self._demonstrated(self._demonstrated_rows[:1]).shape[1]
+        generator = torch.Generator().manual_seed(int(random.integers(2**63)))
+        self._discriminator = Discriminator(width, settings.network_settings, settings.use_vail, generator)
+        self._optimizer = Optimizer(self._discriminator.to(policy.device), threads=threads)
+        self._multiplier = 0.0  # of VAIL's limit on information
+
+    def rewards(self, rollout: Rollout) -> Array:
+        transitions, rewards = rollout.transition_rows(), np.zeros(rollout.size, np.float32)
+
+        @torch.inference_mode()
+        def judge(part: slice) -> None:
+            for rows in torch.from_numpy(transitions[part]).split(_CHUNK):
+                logits, _ = self._discriminator(self._played(rollout, rows.to(self._policy.device)))
+                rewards[rows.numpy()] = functional.softplus(logits).clamp_(max=_LARGEST_REWARD).numpy(force=True)
+
+        map_slices(judge, len(transitions), self._threads, _CHUNK // 2)
+        rewards[rollout.links["terminal"][: rollout.size]] /= max(1 - self.gamma, 1 / _LONGEST_AFTERLIFE)
+        return rewards
+
+    def learn(self, rollout: Rollout, minibatches: Sequence[Tensor]) -> dict[str, float]:
+        settings, device, history = self._settings, self._policy.device, []
+        for minibatch in minibatches:
+            rows = minibatch[: settings.batch_size]
+            played = self._played(rollout, rows)
+            demonstrated = self._demonstrated(self._random.choice(self._demonstrated_rows, len(rows)))
+            blend = torch.from_numpy(self._random.random((len(rows), 1), np.float32)).to(device)
+            noise = self._random.standard_normal((3, LATENTS * settings.use_vail, len(rows)), np.float32)
+            objective = partial(self._losses, played, demonstrated, blend, torch.from_numpy(noise).to(device))
+            history.append(self._optimizer.minimize(objective, len(rows), settings.learning_rate).tolist())
+            if settings.use_vail:
+                self._multiplier = max(self._multiplier + _MULTIPLIER_RATE * (history[-1][-1] - _INFORMATION_LIMIT), 0)
+        _, loss, on_played, on_demonstrated, penalty, information = np.mean(history, axis=0).tolist()
+        figures = {
+            "Losses/GAIL Loss": loss,
+            "Policy/GAIL Policy Estimate": on_played,
+            "Policy/GAIL Expert Estimate": on_demonstrated,
+            "Policy/GAIL Grad Mag Loss": penalty,
+        }
+        if settings.use_vail:
+            figures |= {"Policy/GAIL Beta": self._multiplier, "Losses/GAIL KL Loss": information}
+        return figures
+
+    def snapshot(self) -> Tree:
+        weights, optimizer = weights_of(self._discriminator), self._optimizer.snapshot()
+        return {"weights": weights, "optimizer": optimizer, "multiplier": self._multiplier}
+
+    def restore(self, snapshot: Tree) -> None:
+        set_weights(self._discriminator, snapshot["weights"])
+        self._optimizer.restore(snapshot["optimizer"])
+        self._multiplier = snapshot["multiplier"]
+
+    def _losses(self, played: Tensor, demonstrated: Tensor, blend: Tensor, noise: Tensor, part: slice) -> list[Tensor]:
+        played, demonstrated, noise = played[part], demonstrated[part], noise[:, :, part]
+        on_played, played_information = self._discriminator(played, noise[0])
+        on_demonstrated, demonstrated_information = self._discriminator(demonstrated, noise[1])
+        loss = functional.softplus(on_played).mean() + functional.softplus(-on_demonstrated).mean()
+        information = (played_information + demonstrated_information) / 2
+        penalty = loss.new_zeros(())
+        if self._settings.gradient_penalty:  # holds the probability's slope near 1, between the two kinds of step
+            between = played.lerp(demonstrated, blend[part]).requires_grad_()
+            probabilities = self._discriminator(between, noise[2])[0].sigmoid()
+            (slopes,) = torch.autograd.grad(probabilities.sum(), between, create_graph=True)
+            penalty = self._settings.gradient_penalty * ((slopes.square().sum(1) + 1e-12).sqrt() - 1).square().mean()
+        total = loss + penalty + self._multiplier * information
+        return [total, loss, on_played.sigmoid().mean(), on_demonstrated.sigmoid().mean(), penalty, information]
+
+    def _played(self, rollout: Rollout, rows: Tensor) -> Tensor:
+        inputs = [column.index_select(0, rows) for column in rollout.inputs]
+        return self._features(inputs, rollout.actions[rows].T, rollout.links["terminal"][rows.numpy(force=True)])
+
+    def _demonstrated(self, rows: Array) -> Tensor:
+        return self._features(*examples(self._policy, self._demonstration, rows), self._demonstration.terminal[rows])
+
+    def _features(self, inputs: Inputs, actions: Tensor, terminal: Array) -> Tensor:
+        """What the discriminator sees of each step, [steps, features]."""
+        parts = [values.float() for values in inputs]
+        if self._normalizer:
+            parts = [self._normalizer(torch.cat(parts, 1))]
+        if self._settings.use_actions:
+            spec, limit = self._policy.design.spec.actions, self._policy.design.network.action_range
+            parts.append(actions[: spec.continuous].T.clamp(-limit, limit) / limit)  # as the environment got them
+            for choices, size in zip(actions[spec.continuous :], spec.branches, strict=True):
+                parts.append(functional.one_hot(choices.long(), size))
+        return torch.cat([*parts, torch.from_numpy(terminal[:, None]).to(actions.device)], 1)

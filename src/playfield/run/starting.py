@@ -1,0 +1,60 @@
+"""Start a run from the weights of another."""
+
+import logging
+from pathlib import Path
+
+from playfield.config.schema import Config
+from playfield.envs.environment import Environment
+from playfield.nets.policy import Policy, PolicyDesign
+from playfield.run.folder import RunFolder
+from playfield.run.planning import Plan
+from playfield.run.players import load_player
+from playfield.spec.errors import PlayfieldError
+
+_NETWORK_KEYS = ("hidden_units", "num_layers", "normalize", "activation", "action_range")
+
+
+def shape_of(design: PolicyDesign) -> dict[tuple[str, str], object]:
+    """The config keys without which a policy's weights mean nothing, and their values."""
+    network = {("network_settings", key): getattr(design.network, key) for key in _NETWORK_KEYS}
+    return {**network, ("hyperparameters", "shared_critic"): design.shared_critic}
+
+
+def require_same_shape(saved: PolicyDesign, wanted: dict[tuple[str, str], object], source: object) -> None:
+    shape = shape_of(saved)
+    if changed := [
+        f"{key[1]} is {shape[key]} there and {new} here" for key, new in wanted.items() if shape[key] != new
+    ]:
+        raise PlayfieldError(f"{source} has another network than this config: {'; '.join(changed)}.")
+
+
+def starting_policies(plan: Plan, env: Environment) -> dict[str, Policy]:
+    """The policies that `init_path` and `initialize_from` name. The run takes on their networks' shapes.
+
+    Only where the user's own file or `--set` asks for another shape is that an error.
+    """
+    config, policies = plan.config, {}
+    for behavior in env.behaviors:
+        if (source := _source(config, behavior)) is None:
+            continue
+        player = load_player(source, Path(config.checkpoint_settings.results_dir))
+        policy = policies[behavior] = player.model_for(env, behavior).policy
+        settings, shape = config.behavior(behavior), shape_of(policy.design)
+        wanted = {(section, key): getattr(getattr(settings, section), key) for section, key in shape}
+        insisted = {key: value for key, value in wanted.items() if plan.user_wrote(behavior, *key)}
+        require_same_shape(policy.design, insisted, player.name)
+        adopted = {key: value for key, value in shape.items() if value != wanted[key]}
+        for (section, key), value in adopted.items():
+            setattr(getattr(settings, section), key, value)
+            plan.changes["settings"].append(f"{section}.{key}={value}")
+        taken = "".join(f", with its {key} {value}" for (_, key), value in adopted.items())
+        logging.getLogger("playfield").info(f"{behavior} starts from {player.name}{taken}.")
+    return policies
+
+
+def _source(config: Config, behavior: str) -> str | Path | None:
+    saving, init_path = config.checkpoint_settings, config.behavior(behavior).init_path
+    if saving.initialize_from and (run := RunFolder(Path(saving.results_dir, saving.initialize_from))).is_run():
+        is_bare_name = init_path and Path(init_path).name == init_path
+        return run.behavior(behavior) / init_path if init_path and is_bare_name else init_path or run.path
+    return init_path or saving.initialize_from
