@@ -19,4 +19,13 @@ GAMES = {
 
 def presets() -> dict[str, Path]:
     """Each preset's config file, by name. Its first line is a comment that says what it does."""
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*/presets/*.yaml"), key=lambda p: p.stem)}
+    return _by_name("*/presets/*.yaml")
+
+
+def pretrained() -> dict[str, Path]:
+    """The model that ships with a preset, by the preset's name."""
+    return _by_name("*/pretrained/*.safetensors")
+
+
+def _by_name(pattern: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).parent.glob(pattern), key=lambda path: path.stem)}

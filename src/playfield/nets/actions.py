@@ -1,12 +1,15 @@
 """Distributions over hybrid actions. An action's parts are its continuous values, then its choices: [parts, batch]."""
 
+import itertools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from playfield.nets.graph import FLOAT, INT64, Graph
 from playfield.spec.behavior import ActionSpec
 
 FORBIDDEN = -1e8  # the logit of a masked choice; finite, so that probability x log-probability is 0
@@ -91,6 +94,17 @@ class ActionHead(nn.Module):
         log_softmax = logits.reshape(len(branches), -1, batch).log_softmax(1)
         return Distribution(outputs[:continuous] if continuous else None, self.log_std, log_softmax)
 
+    def groups(self) -> list[slice]:
+        """The outputs that it reads together: the means if there are any, then each branch's logits."""
+        return _slices([self.spec.continuous, *self.spec.branches])
+
+    def write(self, graph: Graph, groups: list[str], action_range: float) -> None:
+        """Finish the graph with Unity's action outputs: sampled, deterministic, and their sizes."""
+        if self.log_std is not None:
+            _write_continuous(graph, groups[0], self.log_std, action_range)
+        if branches := self.spec.branches:
+            _write_discrete(graph, groups[-len(branches) :], branches)
+
 
 def draw_noise(spec: ActionSpec, count: int, random: np.random.Generator) -> Tensor:
     """The randomness for `count` actions. Drawn beforehand, it doesn't depend on the device or the threads."""
@@ -98,6 +112,35 @@ def draw_noise(spec: ActionSpec, count: int, random: np.random.Generator) -> Ten
     random.standard_normal(dtype=np.float32, out=noise[: spec.continuous])
     random.random(dtype=np.float32, out=noise[spec.continuous :])
     return torch.from_numpy(noise)
+
+
+def _write_continuous(graph: Graph, mean: str, log_std: Tensor, limit: float) -> None:
+    noise = graph.add("Mul", graph.add("RandomNormalLike", mean, dtype=FLOAT), log_std.exp().T)
+    for name, value in (
+        ("continuous_actions", graph.add("Add", mean, noise)),
+        ("deterministic_continuous_actions", mean),
+    ):
+        graph.output(name, graph.add("Div", graph.add("Clip", value, min=-limit, max=limit), limit), len(log_std))
+    graph.constant_output("continuous_action_output_shape", [len(log_std)])
+
+
+def _write_discrete(graph: Graph, logits: list[str], branches: tuple[int, ...]) -> None:
+    masks, samples, modes = graph.input("action_masks", sum(branches)), [], []
+    for branch, choices in zip(logits, _slices(branches), strict=True):
+        allowed = graph.add("Slice", masks, axes=[1], starts=[choices.start], ends=[choices.stop])
+        penalty = graph.add("Mul", graph.add("Sub", allowed, 1.0), -FORBIDDEN)
+        masked = graph.add("Add", graph.add("Mul", branch, allowed), penalty)
+        log_softmax = graph.add("Log", graph.add("Softmax", masked, axis=1))
+        samples.append(graph.add("Multinomial", log_softmax, dtype=INT64, sample_size=1))
+        modes.append(graph.add("ArgMax", masked, axis=1, keepdims=1))
+    graph.output("discrete_actions", graph.join(samples), len(branches), dtype=INT64)
+    graph.output("deterministic_discrete_actions", graph.join(modes), len(branches), dtype=INT64)
+    graph.constant_output("discrete_action_output_shape", [branches])
+
+
+def _slices(sizes: Sequence[int]) -> list[slice]:
+    """Consecutive slices of these sizes, without the empty ones."""
+    return [slice(end - size, end) for size, end in zip(sizes, itertools.accumulate(sizes), strict=True) if size]
 
 
 def _join(parts: list[Tensor]) -> Tensor:

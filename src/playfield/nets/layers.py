@@ -2,18 +2,25 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import cast
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from playfield.config.schema import NetworkSettings
+from playfield.nets.graph import Graph
 
-_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "swish": functional.silu,
-    "relu": torch.relu_,
-    "tanh": torch.tanh_,
+
+class _Activation(NamedTuple):
+    forward: Callable[[Tensor], Tensor]
+    write: Callable[[Graph, str], str]
+
+
+_ACTIVATIONS = {
+    "swish": _Activation(functional.silu, lambda graph, values: graph.add("Mul", values, graph.add("Sigmoid", values))),
+    "relu": _Activation(torch.relu_, lambda graph, values: graph.add("Relu", values)),
+    "tanh": _Activation(torch.tanh_, lambda graph, values: graph.add("Tanh", values)),
 }
 
 
@@ -30,6 +37,9 @@ class Dense(nn.Module):
         weight = torch.randn(len(gains), inputs, generator=generator) * torch.tensor(gains)[:, None]
         self.weight = nn.Parameter(weight / max(inputs, 1) ** 0.5)
         self.bias = nn.Parameter(torch.zeros(len(gains)))
+
+    def write(self, graph: Graph, values: str, outputs: slice = slice(None)) -> str:
+        return graph.add("Gemm", values, self.weight[outputs], self.bias[outputs], transB=1)
 
 
 class Perceptron(nn.Module):
@@ -50,7 +60,13 @@ class Perceptron(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         """Hidden layers work in the precision of `values`; the outputs are always float32."""
-        activate, dtype = _ACTIVATIONS[self.activation], values.dtype
+        activate, dtype = _ACTIVATIONS[self.activation].forward, values.dtype
         for layer in cast(Iterable[Dense], self.hidden):
             values = activate(functional.linear(values, layer.weight.to(dtype), layer.bias.to(dtype)))
         return torch.addmm(self.output.bias[:, None], self.output.weight, values.float().T)
+
+    def write(self, graph: Graph, values: str, groups: Sequence[slice]) -> list[str]:
+        """One [batch, outputs] value for each of the `groups` of outputs. Outputs in no group aren't written."""
+        for layer in cast(Iterable[Dense], self.hidden):
+            values = _ACTIVATIONS[self.activation].write(graph, layer.write(graph, values))
+        return [self.output.write(graph, values, group) for group in groups]

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from playfield.nets.graph import Graph
+
 CLIP = 5.0
 
 
@@ -26,6 +28,11 @@ class Normalizer(nn.Module):
 
     def forward(self, values: Tensor, out: Tensor | None = None) -> Tensor:
         return torch.addcmul(self.shift, values, self.scale, out=out).clamp_(-CLIP, CLIP)
+
+    def write(self, graph: Graph, values: str) -> str:
+        return graph.add(
+            "Clip", graph.add("Add", graph.add("Mul", values, self.scale), self.shift), min=-CLIP, max=CLIP
+        )
 
     def update(self, values: Tensor) -> None:
         """Take in a batch [n, size] (Chan's formula, about the current mean)."""

@@ -1,8 +1,8 @@
 """A whole policy: from raw observations to the actions that an environment takes, and the critic beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from playfield.config.schema import NetworkSettings
 from playfield.nets.actions import ActionHead, Distribution
+from playfield.nets.graph import Graph
 from playfield.nets.layers import Perceptron, layer_sizes
 from playfield.nets.normalizer import Normalizer
 from playfield.spec.behavior import BehaviorSpec
@@ -95,6 +96,18 @@ class Policy(nn.Module):
         outputs = self.actor(_join(inputs))
         outputs, values = outputs.split(self._output_sizes) if self.critic is None else (outputs, None)
         return self.head(outputs, masks), values
+
+    def as_graph(self) -> Graph:
+        """`prepare`, `forward` and `to_actions` in Unity's contract. The critic is left out."""
+        graph = Graph()
+        graph.constant_output("version_number", [3])
+        graph.constant_output("memory_size", [0])
+        inputs = [graph.input(f"obs_{index}", *sensor.shape) for index, sensor in enumerate(self.design.spec.sensors)]
+        for index, normalizer in enumerate(cast(Iterable[Normalizer], self.normalizers)):
+            inputs[index] = normalizer.write(graph, inputs[index])
+        groups = self.actor.write(graph, graph.join(inputs), self.head.groups())
+        self.head.write(graph, groups, float(self.design.network.action_range))
+        return graph
 
     def values(self, inputs: Inputs) -> Tensor:
         """[signals, batch]."""

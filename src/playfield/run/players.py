@@ -1,80 +1,120 @@
-"""What users call a MODEL: a run, a saved policy, the scripted player, or chance."""
+"""What users call a MODEL: a run, a saved or pretrained policy, an ONNX file, the scripted player, or chance."""
 
-import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from playfield.envs.environment import Environment
 from playfield.formats.models import Model, Origin, load_model
+from playfield.games import pretrained
 from playfield.learn.actors import PolicyActor, RandomActor, ScriptedActor
 from playfield.learn.collector import Actor
 from playfield.run.folder import RunFolder, runs_in
 from playfield.run.shelf import saved_models
-from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.comparison import require_same_spec
 from playfield.spec.errors import PlayfieldError, suggest
+
+if TYPE_CHECKING:  # onnx takes about a second to import, so only ONNX files pay for it
+    from playfield.formats.onnx_models import OnnxModel
+
+ONNX_SUFFIX = ".onnx"
+PRETRAINED_PREFIX = "pretrained:"
 
 _BUILT_IN: dict[str, Callable[[Environment, str, int], Actor]] = {
     "scripted": lambda env, behavior, seed: ScriptedActor(env, behavior),
     "random": lambda env, behavior, seed: RandomActor(env.behaviors[behavior].actions, seed),
 }
+_AnyModel = TypeVar("_AnyModel")
 
 
 @dataclass(frozen=True)
 class Player:
+    """Both kinds of model are listed by behavior. The built-in players have neither."""
+
     name: str
-    models: Mapping[str, Model] = field(default_factory=dict)  # by behavior; the built-in players have none
+    models: Mapping[str, Model] = field(default_factory=dict)
+    onnx_models: Mapping[str, "OnnxModel"] = field(default_factory=dict)
+    place: Path = Path()  # what is made from it goes into this folder, or beside this file
 
     @property
     def origin(self) -> Origin | None:
-        return next((model.origin for model in self.models.values()), None)
+        return next((model.origin for kind in (self.models, self.onnx_models) for model in kind.values()), None)
+
+    def trained_models(self, use: str) -> Mapping[str, Model]:
+        """The models, for a `use` that needs their weights."""
+        if not self.models:
+            reason = "is already an ONNX file, which can only be played" if self.onnx_models else "has no network"
+            raise PlayfieldError(f"{self.name} can't be {use}: it {reason}. Give a run or a .safetensors model.")
+        return self.models
 
     def model_for(self, env: Environment, behavior: str) -> Model:
         """The model that plays `behavior`, checked against what the environment gives it."""
-        if behavior in self.models:
-            model = self.models[behavior]
-        elif len(self.models) == len(env.behaviors) == 1:
-            (model,) = self.models.values()
-        else:
-            raise PlayfieldError(f"{self.name} has no model for {behavior}. {suggest(behavior, self.models)}")
+        model = self._pick(self.trained_models("trained from"), env, behavior)
         require_same_spec(model.policy.design.spec, env.behaviors[behavior], self.name, env.name)
         return model
 
     def actor(self, env: Environment, behavior: str, seed: int, deterministic: bool = False, threads: int = 1) -> Actor:
-        if not self.models:
-            return _BUILT_IN[self.name](env, behavior, seed)
-        policy = self.model_for(env, behavior).policy
-        return PolicyActor(policy, seed, deterministic or policy.design.network.deterministic, threads)
+        if self.models:
+            policy = self.model_for(env, behavior).policy
+            return PolicyActor(policy, seed, deterministic or policy.design.network.deterministic, threads)
+        if self.onnx_models:
+            from playfield.learn.onnx_actor import OnnxActor
+
+            model = self._pick(self.onnx_models, env, behavior)
+            model.require_fit(env.behaviors[behavior], env.name)
+            return OnnxActor(model, env.behaviors[behavior], seed, deterministic, threads)
+        return _BUILT_IN[self.name](env, behavior, seed)
+
+    def _pick(self, models: Mapping[str, _AnyModel], env: Environment, behavior: str) -> _AnyModel:
+        if behavior in models:
+            return models[behavior]
+        if len(models) == len(env.behaviors) == 1:
+            return next(iter(models.values()))
+        raise PlayfieldError(f"{self.name} has no model for {behavior}. {suggest(behavior, models)}")
 
 
 def load_player(name: str | Path, results_dir: Path = Path("results")) -> Player:
-    """`name` is `scripted`, `random`, a model file, a run's folder, or the id of a run in `results_dir`."""
+    """`name` is `scripted`, `random`, `pretrained:PRESET`, a file, a run's folder, or a run's id in `results_dir`."""
     if name in _BUILT_IN:
         return Player(str(name))
+    if str(name).startswith(PRETRAINED_PREFIX):
+        return _load_pretrained(str(name))
     path = next((path for path in (Path(name), results_dir / name) if path.exists()), None)
     if path is None:
-        known = [*_BUILT_IN, *(str(run.path) for run in runs_in(results_dir))]
+        known = [*_BUILT_IN, *_pretrained_files(), *(str(run.path) for run in runs_in(results_dir))]
         raise PlayfieldError(f"There is no run or model at '{name}'. {suggest(str(name), known)}")
     if path.is_dir() or path == RunFolder(path.parent).checkpoint:
         files = saved_models(RunFolder(path)) if path.is_dir() else saved_models(RunFolder(path.parent), latest=True)
         if not files:
             raise PlayfieldError(f"{path} holds no model saved by Playfield yet.")
+    elif is_onnx(path):
+        return _load_onnx(path)
     else:
         files = {"": path}
-    models = [load_model(file) for file in files.values()]
-    return Player(", ".join(map(str, files.values())), {model.origin.behavior: model for model in models})
+    models = {model.origin.behavior: model for model in map(load_model, files.values())}
+    return Player(", ".join(map(str, files.values())), models, place=path)
 
 
-def require_same_spec(own: BehaviorSpec, given: BehaviorSpec, owner: str, giver: str) -> None:
-    """Raise an error with a sensor-by-sensor comparison, unless the shapes and the actions agree."""
-    pairs = [
-        (f"sensor {index}", *(f"{s.kind} {list(s.shape)}" if s else "none" for s in sensors))
-        for index, sensors in enumerate(itertools.zip_longest(own.sensors, given.sensors))
-    ]
-    pairs.append(("actions", str(own.actions), str(given.actions)))
-    if any(ours != theirs for _, ours, theirs in pairs):
-        lines = [
-            f"  {what}: {ours} in both" if ours == theirs else f"  {what}: it has {ours}, but {giver} has {theirs}"
-            for what, ours, theirs in pairs
-        ]
-        raise PlayfieldError("\n".join([f"{owner} doesn't fit {giver}:", *lines]))
+def is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ONNX_SUFFIX
+
+
+def _pretrained_files() -> dict[str, Path]:
+    return {PRETRAINED_PREFIX + preset: path for preset, path in pretrained().items()}
+
+
+def _load_pretrained(name: str) -> Player:
+    if name not in (files := _pretrained_files()):
+        raise PlayfieldError(f"There is no model called '{name}'. {suggest(name, files)}")
+    model = load_model(files[name])
+    return Player(name, {model.origin.behavior: model}, place=Path(files[name].name))  # here, not in the package
+
+
+def _load_onnx(path: Path) -> Player:
+    from playfield.formats.onnx_files import read_onnx
+    from playfield.formats.onnx_models import OnnxModel
+
+    model = OnnxModel(read_onnx(path), str(path))
+    behavior = model.origin.behavior if model.origin else path.stem  # ML-Agents names a file after its behavior
+    return Player(str(path), onnx_models={behavior: model}, place=path)

@@ -1,0 +1,110 @@
+"""`playfield export`: write a policy as an ONNX file for Unity, and prove that the file acts as the policy does."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from playfield.formats.models import Model, set_weights, weights_of
+from playfield.nets.policy import Policy
+from playfield.run.folder import file_name
+from playfield.run.players import ONNX_SUFFIX, Player, is_onnx, load_player
+from playfield.spec.errors import PlayfieldError, suggest
+from playfield.spec.steps import Array, Decisions
+
+if TYPE_CHECKING:
+    import onnx
+
+TOLERANCE = 1e-4
+_CHECKED_ROWS = 256
+
+
+def export(
+    model: str | os.PathLike[str], output: str | os.PathLike[str] | None = None, behavior: str | None = None
+) -> list[Path]:
+    """Write each behavior of a run, a model file or `pretrained:PRESET` as an ONNX file, and return the paths.
+
+    Without `output`, a run's go to `<run>/<Behavior>.onnx`, a file's beside it, and a pretrained one's to this folder.
+    """
+    player = load_player(os.fspath(model))
+    models = player.trained_models("exported")
+    if behavior is not None:
+        if behavior not in models:
+            raise PlayfieldError(f"{player.name} has no model for {behavior}. {suggest(behavior, models)}")
+        models = {behavior: models[behavior]}
+    if output is not None and len(models) > 1:
+        raise PlayfieldError(f"One file holds one behavior. Choose with --behavior: {', '.join(models)}.")
+    if output is not None and not is_onnx(Path(output)):
+        raise PlayfieldError(f"The output's name must end in {ONNX_SUFFIX}, unlike '{output}'.")
+    paths = [_default_path(player, name) if output is None else Path(output) for name in models]
+    for trained, path in zip(models.values(), paths, strict=True):
+        export_model(trained, path)
+    return paths
+
+
+def onnx_path(folder: Path, behavior: str) -> Path:
+    """In a run's folder, this is where ML-Agents leaves the final model."""
+    return folder / f"{file_name(behavior)}{ONNX_SUFFIX}"
+
+
+def try_export(policy: Policy) -> None:
+    """Raise now if the export after training would be refused. This imports neither onnx nor onnxruntime."""
+    policy.as_graph().require_exportable()
+
+
+def export_model(model: Model, path: Path, observations: Sequence[Array] | None = None) -> None:
+    """Write `path`, once the file matches the policy on `observations` (a batch for each sensor) or made-up ones."""
+    from playfield.formats.onnx_files import write_onnx
+
+    policy = Policy(model.policy.design)  # in float32 on the CPU, however the original was trained
+    set_weights(policy, weights_of(model.policy))
+    decisions = _trial_decisions(policy, observations)
+    write_onnx(path, policy.as_graph(), model.origin, lambda file: _require_match(file, policy, decisions, path))
+
+
+def _default_path(player: Player, behavior: str) -> Path:
+    if (place := player.place).is_dir():
+        return onnx_path(place, behavior)
+    return (
+        onnx_path(place.parent, f"{place.stem}-{behavior}")
+        if len(player.models) > 1
+        else place.with_suffix(ONNX_SUFFIX)
+    )
+
+
+def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> Decisions:
+    spec, random = policy.design.spec, np.random.default_rng(0)
+    if observations is None or not len(observations[0]):
+        observations = [random.standard_normal((_CHECKED_ROWS, *sensor.shape), np.float32) for sensor in spec.sensors]
+        for values, normalizer in zip(observations, policy.normalizers, strict=False):
+            values *= normalizer.get_buffer("variance").sqrt().numpy()
+            values += normalizer.get_buffer("mean").numpy()
+    count = min(len(observations[0]), _CHECKED_ROWS)
+    return Decisions(
+        agents=np.arange(count),
+        observations=tuple(np.array(o[:count], s.dtype) for o, s in zip(observations, spec.sensors, strict=True)),
+        rewards=np.zeros(count, np.float32),
+        masks=random.random((count, sum(spec.actions.branches))) < 0.8,
+    )
+
+
+@torch.inference_mode()
+def _require_match(file: "onnx.ModelProto", policy: Policy, decisions: Decisions, path: Path) -> None:
+    from playfield.formats.onnx_models import OnnxModel
+    from playfield.learn.onnx_actor import OnnxActor
+
+    spec = policy.design.spec
+    actual = OnnxActor(OnnxModel(file, f"The export to {path}"), spec, seed=0, deterministic=True).act(decisions)
+    distribution, _ = policy(policy.prepare(decisions.observations), torch.from_numpy(decisions.masks))
+    expected = policy.to_actions(distribution.mode().numpy().T)
+    errors = [np.abs(actual.continuous - expected.continuous)]
+    if distribution.log_softmax is not None:  # by log-probability, since either side of a tie is right
+        chosen = distribution.log_softmax.gather(1, torch.from_numpy(actual.discrete).T[:, None]).squeeze(1)
+        errors.append((distribution.log_softmax.amax(1) - chosen).numpy().T)
+    if not (error := np.hstack(errors).max()) <= TOLERANCE:
+        raise PlayfieldError(
+            f"{path} wasn't written: its actions differ from the policy's by {error:.2g}, and {TOLERANCE} is allowed."
+        )
