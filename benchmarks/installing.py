@@ -1,0 +1,40 @@
+"""Install each peer in a virtual environment of its own, since their requirements conflict."""
+
+import json
+import os
+import subprocess
+import sys
+import venv
+from importlib.metadata import version
+from pathlib import Path
+
+BENCHMARKS = Path(__file__).resolve().parent
+
+# Everyone gets Playfield's versions of PyTorch and Numba, so that neither explains a difference.
+_COMMON = [f"torch=={version('torch').partition('+')[0]}", f"numba=={version('numba')}"]
+_COMMON += ["filelock", "pillow", "pydantic", "pyyaml"]
+# What PufferLib's trainer imports, within its own bounds. Its online loggers are left out.
+_PUFFERLIB_NEEDS = ["numpy<2", "gymnasium==0.29.1", "gym==0.23.0", "heavyball<2", "psutil", "pyro-ppl", "rich_argparse"]
+_PUFFERLIB_BUILD = {"NO_OCEAN": "1", "PYTHONPATH": str(BENCHMARKS / "peers" / "pufferlib_build")}
+_PIP_CALLS: dict[str, list[tuple[list[str], dict[str, str]]]] = {
+    "pufferlib": [
+        ([*_COMMON, *_PUFFERLIB_NEEDS, "setuptools", "wheel"], {}),
+        (["--no-deps", "--no-build-isolation", "pufferlib==3.0.0"], _PUFFERLIB_BUILD),
+    ],
+    "sb3": [([*_COMMON, "stable-baselines3==2.9.*"], {})],
+}
+PEERS = tuple(_PIP_CALLS)
+
+
+def peer_python(peer: str) -> Path:
+    """The peer's interpreter, installed first if it is absent, unfinished or out of date."""
+    folder = BENCHMARKS / ".peers" / peer
+    python, receipt = folder / "bin" / "python", folder / "installed.json"
+    wanted = json.dumps([arguments for arguments, _ in _PIP_CALLS[peer]])
+    if not (python.exists() and receipt.exists() and receipt.read_text(encoding="utf-8") == wanted):
+        print(f"Installing {peer} in {folder}", file=sys.stderr)
+        venv.create(folder, clear=True, symlinks=True, with_pip=True)
+        for arguments, variables in _PIP_CALLS[peer]:
+            subprocess.run([python, "-m", "pip", "install", "-q", *arguments], env=os.environ | variables, check=True)
+        receipt.write_text(wanted, encoding="utf-8")
+    return python

@@ -1,0 +1,60 @@
+"""What a peer's process is asked to do, and the checkpoints that it leaves for the judge."""
+
+import json
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+
+
+@dataclass
+class Job:
+    """The process's working directory receives the checkpoints, and `checkpoints.jsonl`, which lists them."""
+
+    settings: dict[str, Any]
+    seed: int
+    checkpoint_seconds: float
+    cpu_seconds: float
+    last_saved: float = 0.0  # so the first update is saved, which marks the end of start-up
+
+    @classmethod
+    def begin(cls) -> "Job":
+        job = cls(**json.loads(sys.argv[1]))
+        torch.manual_seed(job.seed)
+        torch.set_num_threads(job.settings["threads"])
+        torch.set_flush_denormal(True)  # the moments of dead units decay into denormals, which are slow
+        return job
+
+    @property
+    def max_steps(self) -> int:
+        """The learning rate falls to zero over `steps`. In a longer run it comes back up, and falls again."""
+        return self.settings.get("max_steps", self.settings["steps"])
+
+    def build_body(self, inputs: int) -> nn.Sequential:
+        body, width = nn.Sequential(), self.settings["width"]
+        for layer in range(self.settings["layers"]):
+            body.extend([nn.Linear(width if layer else inputs, width), ACTIVATIONS[self.settings["activation"]]()])
+        return body
+
+    def out_of_time(self) -> bool:
+        return time.process_time() > self.cpu_seconds
+
+    def save_if_due(self, steps: int, actor: nn.Sequential, mean: np.ndarray, scale: np.ndarray) -> None:
+        """Save the actor's bare weights, which takes less time than either peer's own checkpoint."""
+        last = steps >= self.max_steps or self.out_of_time()
+        if not last and time.time() - self.last_saved < self.checkpoint_seconds:
+            return
+        weights = {name: tensor.numpy() for name, tensor in actor.state_dict().items()}
+        path = Path(f"{steps}.npz").resolve()
+        np.savez(path, mean=mean, scale=scale, activation=self.settings["activation"], **weights)
+        self.last_saved = time.time()
+        entry = {"path": str(path), "steps": steps, "time": self.last_saved, "cpu_seconds": time.process_time()}
+        with Path("checkpoints.jsonl").open("a", encoding="utf-8") as listing:
+            print(json.dumps(entry), file=listing)

@@ -1,0 +1,102 @@
+"""Tune a peer for time to the score, on validation tracks only.
+
+Each trial changes a few settings of one of the best so far, starting from `settings` in peers/PEER.yaml.
+Trials run on one thread and are ranked by CPU time, so the machine need not be idle. A rerun continues the log.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the judge's matrices are too small to share out
+
+import yaml
+from contestants import read_tuning
+from installing import PEERS
+from judge import VALIDATION, peer_driver, scripted_driver
+from reporting import OUT
+from runs import train_peer
+
+Settings = dict[str, Any]
+Trial = dict[str, Any]
+
+FINISHED, REWARD_MARGIN = 0.95, 3.0
+HOPELESS = 8.0  # this far below the target, earlier checkpoints aren't worth judging
+
+
+def run_trial(peer: str, settings: Settings, seed: int, cpu_seconds: float) -> Trial:
+    target = VALIDATION.score(scripted_driver).reward - REWARD_MARGIN
+    curve = []
+    with tempfile.TemporaryDirectory() as folder:
+        limits = {"cap": 5 * cpu_seconds, "checkpoint_seconds": 2.0, "cpu_seconds": cpu_seconds}
+        for checkpoint in reversed(
+            train_peer(peer, settings | {"threads": 1}, seed, Path(folder), **limits).checkpoints
+        ):
+            score = VALIDATION.score(peer_driver(checkpoint.path))
+            curve.insert(
+                0, (round(checkpoint.cpu_seconds, 1), checkpoint.steps, score.finished, round(score.reward, 1))
+            )
+            if score.reward < target - HOPELESS:
+                break
+    passes = [seconds for seconds, _, finished, reward in curve if finished >= FINISHED and reward >= target]
+    shortfall = max(target - max(reward for *_, reward in curve), 0)
+    cost = passes[0] if passes else cpu_seconds + shortfall
+    return {"settings": settings, "seed": seed, "passed": bool(passes), "cost": round(cost, 1), "curve": curve}
+
+
+def ranked(trials: list[Trial]) -> list[tuple[Settings, list[float]]]:
+    """Each set of settings with its costs, best mean first."""
+    costs = defaultdict(list)
+    for trial in trials:
+        costs[json.dumps(trial["settings"], sort_keys=True)].append(trial["cost"])
+    return [(json.loads(key), costs[key]) for key in sorted(costs, key=lambda key: statistics.mean(costs[key]))]
+
+
+def propose(trials: list[Trial], space: dict[str, list[Any]], chance: random.Random) -> Settings:
+    """A leader again if it has had only one seed, since that may be luck; or else a leader with three changes."""
+    leaders = ranked(trials)[:3]
+    if len(leaders[0][1]) == 1:
+        return leaders[0][0]
+    settings, _ = chance.choice([leaders[0], *leaders])
+    for key in chance.sample(sorted(space), 3):
+        values = space[key]
+        if settings[key] in values:  # `--try` may have left the space
+            place = values.index(settings[key])
+            values = [value for index, value in enumerate(values) if abs(index - place) == 1]
+        settings[key] = chance.choice(values)
+    return settings
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("--trials", type=int, default=30, help="how many to add")
+    parser.add_argument("--seed", type=int, default=0, help="of the search")
+    parser.add_argument("--cpu-seconds", type=float, default=45, help="for each trial")
+    parser.add_argument("--try", dest="changes", type=yaml.safe_load, help="'{KEY: VALUE}': try this, don't search")
+    options = parser.parse_args()
+    tuning = read_tuning(options.peer)
+    log = OUT / f"tuning-{options.peer}.jsonl"
+    log.parent.mkdir(exist_ok=True)
+    log.touch()
+    for _ in range(options.trials):
+        trials = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
+        if options.changes is not None or not trials:
+            settings = tuning["settings"] | (options.changes or {})
+        else:
+            settings = propose(trials, tuning["space"], random.Random(f"{options.seed} {len(trials)}"))
+        trial = run_trial(options.peer, settings, 1000 + len(trials), options.cpu_seconds)
+        with log.open("a", encoding="utf-8") as file:
+            print(json.dumps(trial), file=file)
+        changed = {key: value for key, value in settings.items() if value != tuning["settings"].get(key)}
+        print(trial["cost"], changed, trial["curve"], flush=True)
+
+
+if __name__ == "__main__":
+    main()
