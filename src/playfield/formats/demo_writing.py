@@ -20,6 +20,7 @@ def write_demo(path: Path, demonstration: Demonstration) -> None:
     try:
         if not 0 < len(demonstration) <= layout.MAX_RECORDS:
             raise ValueError(f"it must have from 1 to {layout.MAX_RECORDS:,} records, not {len(demonstration):,}")
+        layout.require_few_sensors(len(demonstration.spec.sensors))
         layout.require_within_limits(demonstration.spec, len(demonstration), layout.MAX_BYTES)
         with replacing(path) as temporary, temporary.open("wb") as file:
             file.write(_meta(demonstration).ljust(layout.META_SLOT, b"\0") + _brain(demonstration))
@@ -65,7 +66,8 @@ def _records(demonstration: Demonstration) -> Iterator[bytes]:
     def lagged(values: Array) -> Array:
         return np.roll(values, 1, axis=0)  # the zeros of an episode's last row go to the next one's first
 
-    rewards, continuous, discrete = map(lagged, (demonstration.rewards, *demonstration.actions))
+    rewards, actions = lagged(demonstration.rewards), demonstration.actions
+    continuous, discrete = lagged(actions.continuous), lagged(actions.discrete)
     done, cut_short = lagged(demonstration.terminal | demonstration.truncated), lagged(demonstration.truncated)
     record = messages.AgentInfoActionPair()
     info, action = record.agent_info, record.action

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -15,7 +15,7 @@ from google.protobuf.message import DecodeError
 from playfield.formats import demo_layout as layout
 from playfield.formats import messages
 from playfield.formats.messages import Message, prefixed_span
-from playfield.formats.observations import MAX_VALUES, ObservationReader
+from playfield.formats.observations import ObservationReader
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 from playfield.spec.demonstration import Demonstration, join
 from playfield.spec.errors import PlayfieldError, suggest
@@ -53,7 +53,7 @@ def demo_paths(path: Path) -> list[Path]:
 
 def read_demo_file(path: Path, pairing: Pairing | None = None) -> DemoFile:
     if pairing is not None and pairing not in PAIRINGS:
-        raise PlayfieldError(f"There is no pairing called '{pairing}'. {suggest(pairing, get_args(Pairing))}")
+        raise PlayfieldError(f"There is no pairing called '{pairing}'. {suggest(pairing, PAIRINGS)}")
     with _mapped(path) as data:
         brain, spans = _survey(data, path)
         records = _Records(brain, _parse_first(data[spans[0] : spans[1]]))
@@ -162,8 +162,6 @@ def _action_spec(brain: Message) -> ActionSpec:
         spec = ActionSpec(sum(old_sizes)) if brain.old_actions_are_continuous else ActionSpec(0, tuple(old_sizes))
     if spec.continuous < 0 or min(spec.branches, default=1) < 1 or spec == ActionSpec():
         raise ValueError("its header describes no valid actions")
-    if spec.continuous + sum(spec.branches) > MAX_VALUES:
-        raise ValueError(f"its actions are over the limit of {MAX_VALUES:,} values and choices")
     return spec
 
 
@@ -180,10 +178,11 @@ class _Records:
     """Columns that grow a record at a time, with no Python object kept for any of them."""
 
     def __init__(self, brain: Message, first: Message) -> None:
+        layout.require_few_sensors(len(first.observations))
         self._readers = [ObservationReader(observation) for observation in first.observations]
         actions = _action_spec(brain)
         self.spec = BehaviorSpec(_with_settings([r.sensor for r in self._readers], brain.sensor_settings), actions)
-        self._action_width, self._choices = actions.continuous + len(actions.branches), sum(actions.branches)
+        self._action_width, self._choices = actions.parts, sum(actions.branches)
         self._observations = [bytearray() for _ in self._readers]
         self._agents, self._rewards, self._actions = array("i"), array("f"), array("f")
         self._done, self._cut_short, self._forbidden = bytearray(), bytearray(), bytearray()
@@ -210,7 +209,7 @@ class _Records:
     def likely_pairing(self) -> Pairing:
         """Unity writes a record before the agent decides, so an episode's first record has no action yet: zeros."""
         last, done = self._last_action, np.frombuffer(self._done, np.bool_)
-        idle = ~self._action_table().any(axis=1)
+        idle: Array = np.count_nonzero(self._action_table(), axis=1) == 0
         starts = np.flatnonzero(done[:-1] & ~done[1:]) + 1
         if last.continuous or last.discrete:  # the file's first record may be from the middle of an episode
             return "lagged" if idle[starts].any() or not len(starts) else "aligned"
@@ -222,12 +221,12 @@ class _Records:
     def paired(self, name: str, pairing: Pairing, path: Path) -> Demonstration:
         rows, rewards = len(self._done), np.frombuffer(self._rewards, np.float32)
         continuous, choices = np.hsplit(self._action_table(), [self.spec.actions.continuous])
-        _require_all(np.isfinite(rewards), rewards, "a reward")
-        _require_all(np.isfinite(continuous), continuous, "an action")
+        _require_finite(rewards, "a reward")
+        _require_finite(continuous, "an action")
         valid = (choices >= 0) & (choices < self.spec.actions.branches) & (choices == np.floor(choices))
         if not valid.all():  # Unity records whatever a Heuristic() writes
             logger.warning(
-                f"In {np.count_nonzero(~valid.all(1)):,} records of {path}, a choice such as {choices[~valid][0]:g} "
+                f"In {np.count_nonzero(~valid):,} places in {path}, a choice such as {choices[~valid][0]:g} "
                 f"is outside the branches {list(self.spec.actions.branches)}. Reading each as 0."
             )
         forbidden = np.frombuffer(self._forbidden, np.bool_).reshape(rows, self._choices)
@@ -252,7 +251,7 @@ class _Records:
         values = np.frombuffer(self._observations[index], reader.dtype).reshape(len(self._done), *sensor.shape)
         if reader.dtype == np.uint8:
             return values
-        _require_all(np.isfinite(values), values, f"a value of sensor {index}")
+        _require_finite(values, f"a value of sensor {index}")
         if sensor.kind != "image":
             return values
         if values.min() < 0 or values.max() > 1:
@@ -260,7 +259,7 @@ class _Records:
         return (values.clip(0, 1, out=values) * 255).round().astype(np.uint8)
 
 
-def _require_all(valid: Array, values: Array, what: str) -> None:
-    if not valid.all():
-        place = np.unravel_index(valid.argmin(), valid.shape)
+def _require_finite(values: Array, what: str) -> None:
+    if not (finite := np.isfinite(values)).all():
+        place = np.unravel_index(finite.argmin(), finite.shape)
         raise ValueError(f"record {place[0] + 1:,} has {values[place]:g} as {what}")

@@ -87,13 +87,12 @@ Floats = _message_class("Floats")
 Agent2019 = _message_class("Agent2019")
 
 
+def varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
+
+
 def prefixed(content: bytes) -> bytes:
-    """`content` after its length, as a varint."""
-    length, prefix = len(content), bytearray()
-    while length >= 0x80:
-        prefix.append(length & 0x7F | 0x80)
-        length >>= 7
-    return bytes([*prefix, length]) + content
+    return varint(len(content)) + content
 
 
 def prefixed_span(data: bytes | mmap, offset: int) -> tuple[int, int]:

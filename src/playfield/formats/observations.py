@@ -10,7 +10,7 @@ import struct
 import numpy as np
 from PIL import Image
 
-from playfield.formats.messages import Floats, Message, Observation, prefixed
+from playfield.formats.messages import Floats, Message, Observation, prefixed, varint
 from playfield.spec.behavior import Sensor
 from playfield.spec.steps import Array
 
@@ -21,6 +21,7 @@ _PLAIN, _SPATIAL, _VARIABLE = 1, 2, 4  # what a dimension is like
 _CHANNELS_FIRST = [_PLAIN, _SPATIAL, _SPATIAL]
 _PROPERTIES = {"vector": [_PLAIN], "set": [_VARIABLE, _PLAIN], "image": _CHANNELS_FIRST}
 _PNG = 1
+_DROPPED = -1  # in a channel mapping
 _PNG_END = b"IEND\xaeB`\x82"
 _VALUES_TAG = b"\x0a"  # field 1 of Floats, packed
 
@@ -33,7 +34,7 @@ class ObservationReader:
         self._channels = _channel_sources(first, self.sensor.shape[-1]) if first.compression else None
         self.dtype = np.dtype(np.uint8 if first.compression else "<f4")
         self.size = self.sensor.size * self.dtype.itemsize  # in bytes
-        self._packing = b"" if first.compression else _pack(bytes(self.size))[: -self.size]
+        self._packing = _VALUES_TAG + varint(self.size)
 
     def read(self, message: Message) -> bytes:
         """The values, in `dtype` and the sensor's shape.
@@ -67,22 +68,18 @@ def describe_sensor(sensor: Sensor) -> Message:
     if sensor.kind == "image":
         height, width, channels = sensor.shape
         message.shape[:], message.compression = (channels, height, width), _PNG
-        message.channel_mapping[:] = [0, 0, 0] if channels == 1 else [*range(channels), *[-1] * (-channels % 3)]
+        message.channel_mapping[:] = [0, 0, 0] if channels == 1 else [*range(channels), *[_DROPPED] * (-channels % 3)]
     return message
 
 
 def fill(message: Message, values: Array) -> None:
     if not message.compression:
-        message.floats = _pack(values.astype("<f4", copy=False).tobytes())
+        message.floats = _VALUES_TAG + prefixed(values.astype("<f4", copy=False).tobytes())
         return
     planes, pngs = values[..., np.maximum(message.channel_mapping, 0)], io.BytesIO()
     for first in range(0, planes.shape[2], 3):
         Image.fromarray(planes[..., first : first + 3]).save(pngs, "PNG")
     message.pngs = pngs.getvalue()
-
-
-def _pack(floats: bytes) -> bytes:
-    return _VALUES_TAG + prefixed(floats)
 
 
 def _describe(message: Message) -> Sensor:
@@ -107,9 +104,13 @@ def _channel_sources(message: Message, channels: int) -> list[list[int]]:
     if channels > MAX_CHANNELS:
         raise ValueError(f"an image of {channels:,} channels is over the limit of {MAX_CHANNELS:,}")
     mapping = list(message.channel_mapping or ([0, 0, 0] if channels == 1 else range(channels)))
-    if len(mapping) > 3 * channels or set(mapping) - {-1} != set(range(channels)):
+    if len(mapping) > 3 * channels or set(mapping) - {_DROPPED} != set(range(channels)):
         raise ValueError(f"an image's channel mapping doesn't give its {channels} channels")
-    return [[plane for plane, target in enumerate(mapping) if target == channel] for channel in range(channels)]
+    sources: list[list[int]] = [[] for _ in range(channels)]
+    for plane, channel in enumerate(mapping):
+        if channel != _DROPPED:
+            sources[channel].append(plane)
+    return sources
 
 
 def _png_size(png: bytes) -> tuple[int, int]:

@@ -63,8 +63,8 @@ class _Recorder(Actor):
         if not self._noise:
             return chosen
         slips = self._random.random((len(agents), 1)) < self._noise
-        pairs = zip(self._chance.act(decisions), chosen, strict=True)
-        return Actions(*(np.where(slips, random, own) for random, own in pairs))
+        continuous, discrete = self._chance.act(decisions)
+        return Actions(np.where(slips, continuous, chosen.continuous), np.where(slips, discrete, chosen.discrete))
 
     def observe(self, step: Step) -> None:
         self._player.observe(step)

@@ -1,0 +1,111 @@
+"""`playfield demo record`, `info`, `trim` and `merge`."""
+
+import argparse
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Any
+
+from playfield.cli.arguments import Commands, add_parameters, number, parameters_of, whole
+
+if TYPE_CHECKING:
+    from playfield.run.demos import DemoInfo
+
+
+def add_command(commands: Commands) -> None:
+    demo = commands.add_parser("demo", help="record, describe, trim and merge .demo files")
+    actions = demo.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    record = actions.add_parser("record", help="record a model or the scripted player, on training levels")
+    record.set_defaults(run=run_record)
+    add = record.add_argument
+    add("model", metavar="MODEL", help="a run's folder, a model file, `pretrained:NAME`, `scripted` or `random`")
+    add("--env", help="a game or gym:ID (default: the model's own)")
+    add("--episodes", type=whole, default=65, metavar="N", help="default: 65")
+    add("--seed", type=whole, default=0, metavar="N", help="default: 0")
+    add("--noise", type=number, default=0.0, metavar="P", help="how often to act at random, yet record the own action")
+    add_parameters(record)
+    add("--deterministic", action="store_true", help="take the likeliest action in place of a sample")
+    add("--behavior", metavar="NAME", help="the one to record, where there are several")
+
+    info = actions.add_parser("info", help="say what is in a file")
+    info.set_defaults(run=run_info)
+    info.add_argument("demo", metavar="FILE")
+    info.add_argument("--json", action="store_true", help="print one JSON object")
+
+    trim = actions.add_parser("trim", help="keep some of a file's episodes")
+    trim.set_defaults(run=run_trim)
+    add = trim.add_argument
+    add("demo", metavar="FILE")
+    add("--episodes", type=span, default=slice(None), metavar="A:B", help="from A up to but not B, counted from 0")
+    add("--min-reward", type=number, metavar="R", help="only episodes that earned at least this")
+    add("--finished", action="store_true", help="only episodes that were recorded to their end")
+
+    merge = actions.add_parser("merge", help="join files into one")
+    merge.set_defaults(run=run_merge)
+    merge.add_argument("demos", nargs="+", metavar="FILE", help="files, or folders of them")
+
+    for parser in (info, trim, merge):
+        parser.add_argument(
+            "--pairing",
+            choices=("lagged", "aligned"),
+            help="whether an observation's action is in the next record or in its own (default: work it out)",
+        )
+    for parser in (record, trim, merge):
+        parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the .demo file to write")
+        parser.add_argument("--force", action="store_true", help="replace it if it exists")
+
+
+def span(text: str) -> slice:
+    start, colon, stop = text.partition(":")
+    if not colon:
+        raise argparse.ArgumentTypeError(f"must be a range such as 10:20, 10: or :20, not {text}")
+    return slice(whole(start) if start else None, whole(stop) if stop else None)
+
+
+def run_record(arguments: argparse.Namespace) -> None:
+    from playfield.run.demos import record_demo
+
+    options = _take(arguments, "model", "output", "env", "episodes", "seed", "noise", "deterministic", "behavior")
+    with redirect_stdout(sys.stderr):  # an environment may print
+        info = record_demo(parameters=parameters_of(arguments), force=arguments.force, **options)
+    print(f"Wrote {describe(info)}")
+
+
+def run_info(arguments: argparse.Namespace) -> None:
+    from playfield.run.demos import demo_info
+
+    info = demo_info(**_take(arguments, "demo", "pairing"))
+    print(json.dumps(info.as_data()) if arguments.json else describe(info))
+
+
+def run_trim(arguments: argparse.Namespace) -> None:
+    from playfield.run.demos import trim_demo
+
+    info = trim_demo(**_take(arguments, "demo", "output", "episodes", "min_reward", "finished", "pairing", "force"))
+    print(f"Wrote {describe(info)}")
+
+
+def run_merge(arguments: argparse.Namespace) -> None:
+    from playfield.run.demos import merge_demos
+
+    print(f"Wrote {describe(merge_demos(**_take(arguments, 'demos', 'output', 'pairing', 'force')))}")
+
+
+def describe(info: "DemoInfo") -> str:
+    from playfield.formats.demos import PAIRINGS
+
+    lines = {
+        "behavior": info.behavior,
+        "records": f"{info.records:,} ({info.steps:,} with an action)",
+        "episodes": f"{info.episodes:,} ({info.finished:,} finished)",
+        "mean reward": "no episode is finished" if info.reward_mean is None else f"{info.reward_mean:.2f}",
+        "pairing": f"{info.pairing}: {PAIRINGS[info.pairing]}",
+        **{f"sensor {i}": f"{s.kind} {list(s.shape)} {s.name}".rstrip() for i, s in enumerate(info.spec.sensors)},
+        "actions": f"{info.spec.actions}{', with masks' if info.masked else ''}",
+    }
+    return "\n".join([info.path, *(f"  {what:<12} {text}" for what, text in lines.items())])
+
+
+def _take(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names}

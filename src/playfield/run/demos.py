@@ -1,0 +1,157 @@
+"""`playfield demo`: record, describe, trim and merge demonstrations. Only recording imports PyTorch."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playfield.formats.demo_writing import write_demo
+from playfield.formats.demos import Pairing, read_demo_file, read_demos
+from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.demonstration import Demonstration, join
+from playfield.spec.errors import PlayfieldError, suggest
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class DemoInfo:
+    """`steps` are the records that have an action, and `reward_mean` is over the `finished` episodes."""
+
+    path: str
+    behavior: str
+    pairing: Pairing
+    records: int
+    steps: int
+    episodes: int
+    finished: int
+    reward_mean: float | None
+    episode_rewards: list[float]
+    masked: bool
+    spec: BehaviorSpec
+
+    def as_data(self) -> dict[str, Any]:
+        data = {name: value for name, value in vars(self).items() if name != "spec"}
+        sensors = [{"name": sensor.name, "kind": sensor.kind, "shape": sensor.shape} for sensor in self.spec.sensors]
+        return {**data, "sensors": sensors, "actions": asdict(self.spec.actions)}
+
+
+def record_demo(
+    model: PathLike,
+    output: PathLike,
+    *,
+    env: str | None = None,
+    episodes: int = 65,
+    seed: int = 0,
+    noise: float = 0.0,
+    parameters: Mapping[str, Any] | None = None,
+    deterministic: bool = False,
+    behavior: str | None = None,
+    force: bool = False,
+) -> DemoInfo:
+    """Record a model, "scripted" or "random" on training levels, with the parameters that the model trained with.
+
+    With probability `noise` a random action is taken, while the player's own is recorded.
+    """
+    from playfield.envs.catalog import require_harmless
+    from playfield.learn.recording import record
+    from playfield.run.evaluation import MAX_EPISODES
+    from playfield.run.hardware import default_threads, one_torch_thread
+    from playfield.run.players import load_player
+    from playfield.run.scores import Exam
+
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+    if not 0 <= noise <= 1:
+        raise PlayfieldError(f"noise is a probability, from 0 to 1, not {noise}.")
+    path, player = _claim(output, force), load_player(os.fspath(model))
+    if (origin := player.origin) and origin.env and env in (None, origin.env):
+        env, parameters = env or require_harmless(origin.env, player.name), {**origin.parameters, **(parameters or {})}
+    if env is None:
+        raise PlayfieldError(f"Say which environment {player.name} should play, with --env.")
+
+    threads = default_threads()
+    with one_torch_thread(), Exam(env, parameters or {}, episodes, seed, threads).env as game:
+        names = list(game.behaviors)
+        if behavior is None and len(names) > 1:
+            raise PlayfieldError(f"Say which of {', '.join(names)} to record, with --behavior.")
+        if behavior is not None and behavior not in names:
+            raise PlayfieldError(f"{env} has no behavior called '{behavior}'. {suggest(behavior, names)}")
+        actors = {name: player.actor(game, name, seed + i, deterministic, threads) for i, name in enumerate(names)}
+        return _save(path, record(game, behavior or names[0], actors, episodes, seed, noise))
+
+
+def demo_info(demo: PathLike, *, pairing: Pairing | None = None) -> DemoInfo:
+    """What is in a file. Its `pairing`, "lagged" or "aligned", is worked out unless it is given."""
+    if Path(demo).is_dir():
+        raise PlayfieldError(f"{demo} is a folder. Name one .demo file.")
+    return _describe(Path(demo), *read_demo_file(Path(demo), pairing))
+
+
+def trim_demo(
+    demo: PathLike,
+    output: PathLike,
+    *,
+    episodes: slice = slice(None),
+    min_reward: float | None = None,
+    finished: bool = False,
+    pairing: Pairing | None = None,
+    force: bool = False,
+) -> DemoInfo:
+    """Keep those of `episodes` that earned `min_reward` or more and, if `finished`, were recorded to their end."""
+    path, whole = _claim(output, force), read_demos(Path(demo), pairing)
+    rewards, kept = whole.episode_rewards(), np.arange(whole.episode_count)[episodes]
+    if min_reward is not None:
+        kept = kept[rewards[kept].astype(np.float32) >= np.float32(min_reward)]  # as precise as the file is
+    if finished:
+        kept = kept[whole.finished()[kept]]
+    if not len(kept):
+        raise PlayfieldError(
+            f"That leaves none of the {len(rewards):,} episodes in {demo}. Their rewards are from {rewards.min():.2f} "
+            f"to {rewards.max():.2f}, and {whole.finished().sum():,} are finished."
+        )
+    return _save(path, whole.select(kept))
+
+
+def merge_demos(
+    demos: Sequence[PathLike], output: PathLike, *, pairing: Pairing | None = None, force: bool = False
+) -> DemoInfo:
+    """Join files, or folders of them, whose sensors and actions agree."""
+    if not demos:
+        raise PlayfieldError("Name the demonstrations to merge.")
+    path = _claim(output, force)
+    return _save(path, join([read_demos(Path(demo), pairing) for demo in demos], [os.fspath(demo) for demo in demos]))
+
+
+def _claim(output: PathLike, force: bool) -> Path:
+    """Checked before any work is done. What is there may be someone's hour of play."""
+    path = Path(output)
+    if path.suffix != ".demo":
+        raise PlayfieldError(f"The name of {path} must end in .demo, or ML-Agents won't open it.")
+    if os.path.lexists(path) and not force:
+        raise PlayfieldError(f"{path} already exists. Choose another name, or replace it with --force.")
+    return path
+
+
+def _save(path: Path, demonstration: Demonstration) -> DemoInfo:
+    write_demo(path, demonstration)
+    return _describe(path, demonstration, "lagged")
+
+
+def _describe(path: Path, demonstration: Demonstration, pairing: Pairing) -> DemoInfo:
+    return DemoInfo(
+        path=str(path),
+        behavior=demonstration.name,
+        pairing=pairing,
+        records=len(demonstration),
+        steps=int(demonstration.acted.sum()),
+        episodes=demonstration.episode_count,
+        finished=int(demonstration.finished().sum()),
+        reward_mean=demonstration.reward_mean(),
+        episode_rewards=demonstration.episode_rewards().tolist(),
+        masked=demonstration.masks is not None,
+        spec=demonstration.spec,
+    )
