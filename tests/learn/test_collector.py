@@ -14,7 +14,7 @@ def transitions(rollout):
     for row in rollout.transition_rows():
         link, (life, decision) = links[row], identities[row].tolist()
         assert identities[link["following"]].tolist() == [life, decision + 1]
-        assert link["reward"] == (rollout.actions[row, 0] == rollout.inputs[1][row, 0]).item()
+        assert link["reward"] == (rollout.chosen[row, 0, 0] == rollout.inputs[1][row, 0].item())
         fate = "ended" if link["terminal"] else "truncated" if links["final"][link["following"]] else ""
         yield life, decision, link["reward"], link["group_reward"], fate
 

@@ -4,55 +4,66 @@ import torch
 from torch.distributions import Categorical, Normal
 
 from playfield.config.schema import NetworkSettings
-from playfield.nets.actions import ActionHead, draw_noise
+from playfield.kit.compiling import compiled
+from playfield.nets.actions import ActionHead
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.policy import Policy, PolicyDesign
+from playfield.nets.sampling import draw_noise, sample
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 
 HYBRID = ActionSpec(2, (3, 4))
 SPEC = BehaviorSpec((Sensor("a", (300,)), Sensor("b", (100,))), HYBRID)
 
 
+def drawn(spec, outputs, masks=None, noise=None):
+    """Actions and their log-probabilities, each [parts, batch], with a deviation of 0.5."""
+    count = outputs.shape[1]
+    noise = draw_noise(spec, count, np.random.default_rng(0)) if noise is None else noise
+    masks = np.zeros((0, 0), bool) if masks is None else np.tile(masks, (count, 1))
+    chosen, log_std = np.empty((count, 2, spec.parts), np.float32), np.full(spec.continuous, np.log(0.5), np.float32)
+    assert compiled(sample)(
+        np.array(outputs, np.float32, order="C"), log_std, np.array(spec.branches), masks, noise, chosen
+    )
+    return chosen.transpose(1, 2, 0)
+
+
 def test_log_probabilities_and_entropy_match_pytorch():
     outputs = torch.randn(9, 50, generator=torch.Generator().manual_seed(0))
     distribution = ActionHead(HYBRID, initial_std=0.5)(outputs, None)
-    actions = distribution.sample(draw_noise(HYBRID, 50, np.random.default_rng(0)))
-    normal, first, second = (
-        Normal(outputs[:2], 0.5),
-        Categorical(logits=outputs[2:5].T),
-        Categorical(logits=outputs[5:].T),
-    )
+    actions, log_probs = torch.from_numpy(drawn(HYBRID, outputs.numpy()))
+    normal = Normal(outputs[:2], 0.5)
+    first, second = Categorical(logits=outputs[2:5].T), Categorical(logits=outputs[5:].T)
     expected = torch.vstack([normal.log_prob(actions[:2]), first.log_prob(actions[2]), second.log_prob(actions[3])])
+    torch.testing.assert_close(log_probs, expected)
     torch.testing.assert_close(distribution.log_probs(actions), expected)
     entropy = normal.entropy().mean() + first.entropy().mean() + second.entropy().mean()
     torch.testing.assert_close(distribution.entropy(), entropy)
 
 
 def test_samples_follow_the_probabilities_that_the_masks_leave():
-    count = 40_000
-    outputs = torch.tensor([1, -2, *np.log([0.2, 0.3, 0.5]), *np.log([0.1, 0.2, 0.3, 0.4])]).float()[:, None]
-    masks = torch.tensor([True, True, True, False, True, True, False]).expand(count, -1)
-    distribution = ActionHead(HYBRID, initial_std=0.5)(outputs.expand(-1, count), masks)
-    actions = distribution.sample(draw_noise(HYBRID, count, np.random.default_rng(0))).detach().numpy()
+    count, masks = 40_000, np.array([[True, True, True, False, True, True, False]])
+    outputs = np.array([1, -2, *np.log([0.2, 0.3, 0.5]), *np.log([0.1, 0.2, 0.3, 0.4])], np.float32)[:, None]
+    actions, _ = drawn(HYBRID, outputs.repeat(count, 1), masks)
     assert actions[:2].mean(1) == pytest.approx([1, -2], abs=0.01)
     assert actions[:2].std(1) == pytest.approx([0.5, 0.5], abs=0.01)
     assert np.bincount(actions[2].astype(int)) / count == pytest.approx([0.2, 0.3, 0.5], abs=0.01)
     assert np.bincount(actions[3].astype(int)) / count == pytest.approx([0, 0.4, 0.6], abs=0.01)
+    distribution = ActionHead(HYBRID, 0.5)(torch.from_numpy(outputs), torch.from_numpy(masks))
     assert distribution.mode()[:, 0].tolist() == [1, -2, 2, 2]
+    assert distribution.log_softmax[1, :, 0].exp().tolist() == pytest.approx([0, 0.4, 0.6, 0])
 
 
 @pytest.mark.parametrize(("luck", "expected"), [(0.0, [1, 1]), (np.nextafter(np.float32(1), np.float32(0)), [1, 2])])
 def test_the_most_extreme_noise_picks_no_masked_choice(luck, expected):
-    spec, masks = ActionSpec(branches=(3, 4)), torch.tensor([[False, True, False, False, True, True, False]])
-    outputs = torch.randn(7, 5000, generator=torch.Generator().manual_seed(0))
-    actions = ActionHead(spec, 1.0)(outputs, masks.expand(5000, -1)).sample(torch.full((2, 5000), float(luck)))
-    assert actions.unique(dim=1).T.tolist() == [expected]
+    spec, masks = ActionSpec(branches=(3, 4)), [False, True, False, False, True, True, False]
+    outputs = np.random.default_rng(0).normal(size=(7, 5000))
+    actions, _ = drawn(spec, outputs, masks, np.full((5000, 2), luck, np.float32))
+    assert np.unique(actions, axis=1).T.tolist() == [expected]
 
 
 def test_a_wholly_masked_branch_still_gives_one_of_its_choices():
-    spec = ActionSpec(branches=(2, 5))
-    distribution = ActionHead(spec, 1.0)(torch.zeros(7, 100), torch.zeros(100, 7, dtype=torch.bool))
-    assert distribution.sample(draw_noise(spec, 100, np.random.default_rng(0)))[0].unique().tolist() == [0, 1]
+    actions, _ = drawn(ActionSpec(branches=(2, 5)), np.zeros((7, 100)), [False] * 7)
+    assert np.unique(actions[0]).tolist() == [0, 1]
 
 
 def test_the_normalizer_has_the_moments_of_all_it_saw():

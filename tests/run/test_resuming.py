@@ -10,6 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import playfield
 from playfield import PlayfieldError
+from playfield.formats.archive import CHECKPOINT, load_archive
 from playfield.learn.collector import Collector
 from playfield.run.folder import RunFolder
 from playfield.run.shelf import saved_models
@@ -72,14 +73,14 @@ def test_a_kill_at_any_write_leaves_a_run_that_resumes_exactly(monkeypatch):
 def test_a_real_process_that_is_stopped_resumes_exactly(how):
     if how == "interrupt" and sys.platform == "win32":
         pytest.skip("Windows can't send Ctrl+C to a single process")
-    settings = "max_steps=60000", "checkpoint_interval=512"
+    settings = "max_steps=20000", "checkpoint_interval=1024"
     with start_playfield("train", "racer", "--seed", "1", *tiny_arguments(*settings)) as process:
         next(line for line in process.stderr if "Step: 3000." in line)
         process.kill() if how == "kill" else os.kill(process.pid, signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130 if how == "interrupt" else process.returncode != 0
     resumed = playfield.train("racer", resume=True)
-    assert 0 < resumed.steps < 58_000
+    assert 0 < resumed.steps < 18_000
     assert training_state(resumed.folder) == training_state(train_tiny(*settings).folder)
 
 
@@ -103,6 +104,17 @@ def test_resuming_with_other_games_keeps_the_weights_and_the_count():
         "racer", resume=True, max_steps=5120, settings=["game.count=32"], parameters={"track": "straight"}
     )
     assert (run.steps, run.progress["Racer"].steps) == (1024, 5120)
+
+
+def test_cars_are_not_put_back_on_a_track_that_has_since_been_edited():
+    def cars(folder):
+        return load_archive(folder / "checkpoint.safetensors", CHECKPOINT)["collector"]["env"]["states.steps"]
+
+    Path("track.json").write_bytes(b'{"points": [[0, 0], [90, 0]], "closed": false}')
+    train_tiny(parameters={"track": "track.json"}, max_steps=160)
+    assert set(cars(playfield.train("racer", resume=True, max_steps=176).folder)) == {11}
+    Path("track.json").write_bytes(b'{"points": [[0, 0], [0, 80]], "closed": false}')
+    assert set(cars(playfield.train("racer", resume=True, max_steps=192).folder)) == {1}
 
 
 def test_what_cannot_be_resumed_is_explained_and_left_alone():

@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import playfield
 from playfield import PlayfieldError
 from playfield.config.reading import load_config
-from playfield.formats.models import load_model
+from playfield.formats.models import load_model, save_model
 from playfield.run.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -30,6 +30,7 @@ def test_a_run_has_the_layout_and_tags_of_ml_agents():
     assert run.folder == Path("results/racer")
     models = ["Racer-6144.safetensors", "Racer-8192.safetensors", "best.safetensors"]
     assert sorted(path.name for path in run.folder.glob("Racer/*.safetensors")) == models
+    assert playfield.evaluate(run.folder / "Racer.onnx", episodes=2).parameters["timeout"] == 0.5
     assert [entry["steps"] for entry in status(run)["checkpoints"]] == [6144, 8192]
     versions = json.loads((run.folder / "run_logs/provenance.json").read_bytes())["versions"]
     assert (versions["torch"], versions["playfield"]) == (torch.__version__, playfield.__version__)
@@ -182,3 +183,17 @@ def test_work_is_saved_when_the_environment_fails(monkeypatch):
         "gym:Breaking-v0", resume=True, max_steps=600, settings=["game.test=null", "game.held_out={}"]
     )
     assert resumed.steps == 200
+
+
+def test_no_file_can_make_gymnasium_import_a_module(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("trap.py").write_bytes(b"open('sprung', 'w').close()")
+    Path("bait.yaml").write_bytes(b"game: {env: 'gym:trap:CartPole-v1'}\ndefault_settings: {max_steps: 10}")
+    model = load_model(train_tiny().folder / "Racer/best.safetensors")
+    save_model(Path("bait.safetensors"), model._replace(origin=model.origin._replace(env="gym:trap:CartPole-v1")))
+    for load in (lambda: playfield.train("bait.yaml"), lambda: playfield.evaluate("bait.safetensors")):
+        with pytest.raises(PlayfieldError, match="add --env gym:trap:CartPole-v1"):
+            load()
+    assert not Path("sprung").exists()
+    playfield.train("bait.yaml", env="gym:trap:CartPole-v1")
+    assert Path("sprung").exists()

@@ -16,7 +16,7 @@ def add_command(commands: Commands) -> None:
     parser = commands.add_parser("eval", help="score a model", description="Score a model on levels it never saw.")
     parser.set_defaults(run=run)
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a run's folder, a model file, `scripted` or `random`")
+    add("model", metavar="MODEL", help="a run, a .safetensors or .onnx file, pretrained:PRESET, scripted or random")
     add("--env", help="a game or gym:ID (default: the model's own)")
     add("--episodes", type=whole, default=100, metavar="N", help="default: 100")
     add("--seed", type=whole, default=0, metavar="N", help="default: 0")

@@ -25,6 +25,13 @@ def is_environment(name: str) -> bool:
     return is_compiled(name) or name.startswith(GYM_PREFIX)
 
 
+def require_harmless(name: str, source: object) -> str:
+    """`name`, as found in a file. Gymnasium imports the module in `gym:MODULE:ID`, which only the user may ask for."""
+    if ":" in name.removeprefix(GYM_PREFIX):
+        raise PlayfieldError(f"{source} names {name}, which runs a module's code. If you trust it, add --env {name}.")
+    return name
+
+
 def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> "Game":
     """A built-in game. `locate` says where a parameter was written, for errors."""
     if name not in GAMES:

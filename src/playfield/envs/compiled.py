@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -45,10 +46,12 @@ class CompiledEnvironment(Environment):
         buffers = self.batch.buffers
         # Field by field, so that it still opens after the record's layout changes.
         fields = {f"states.{name}": buffers.states[name].copy() for name in buffers.states.dtype.names or ()}
-        return {**fields, "observations": buffers.observations.copy()}
+        return {**fields, "observations": buffers.observations.copy(), "levels": _fingerprint(self.batch.world.levels)}
 
     def restore(self, snapshot: Mapping[str, Array]) -> Steps | None:
         if {key: value.shape for key, value in self.snapshot().items()} != {k: v.shape for k, v in snapshot.items()}:
+            return None
+        if not np.allclose(snapshot["levels"], _fingerprint(self.batch.world.levels)):  # such as an edited track file
             return None
         buffers = self.batch.buffers
         for name in buffers.states.dtype.names or ():
@@ -106,3 +109,11 @@ class CompiledEnvironment(Environment):
             outcomes=buffers.final_states["outcomes"][instances, which].T.ravel(),
             measures={name: buffers.final_states[name][each] for name in self.batch.game.measures},
         )
+
+
+def _fingerprint(levels: Any) -> Array:
+    """The size of each float array of the level data. Unlike a hash, it survives another processor's rounding."""
+    if isinstance(levels, tuple):
+        return np.concatenate([np.zeros(0), *map(_fingerprint, levels)])
+    is_float = np.asarray(levels).dtype.kind == "f"
+    return np.array([np.abs(levels).sum(dtype=np.float64)] if is_float else [])

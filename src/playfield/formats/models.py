@@ -56,7 +56,7 @@ def load_model(path: Path) -> Model:
     content = load_archive(path, MODEL)
     try:
         design, weights = PolicyDesign.from_data(content["design"]), content["weights"]
-        if design.weight_count() > sum(array.size for array in weights.values()):  # before allocating for it
+        if design.weight_count > sum(array.size for array in weights.values()):  # before allocating for it
             raise ValueError("it has fewer weights than its network needs")
         if broken := _not_finite(weights):
             raise ValueError(f"{broken} isn't finite")

@@ -72,7 +72,7 @@ def _allocate(game: Game, players: list[BehaviorSpec], count: int) -> loops.Buff
     stacks = np.zeros((len(players), max(len(spec.sensors) for spec in players), 2), np.int64)
     for player, spec in enumerate(players):
         stacks[player, : len(spec.sensors)] = [(sensor.size // sensor.stack, sensor.stack) for sensor in spec.sensors]
-    action_width = max(spec.actions.continuous + len(spec.actions.branches) for spec in players)
+    action_width = max(spec.actions.parts for spec in players)
     observation_shape = (len(players), count, stacks.prod(axis=2).sum(axis=1).max())
     return loops.Buffers(
         states=np.zeros(count, game.state_dtype()),

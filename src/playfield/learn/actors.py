@@ -8,35 +8,30 @@ import torch
 from playfield.envs.environment import Environment
 from playfield.kit.threads import map_slices
 from playfield.learn.collector import Actor
-from playfield.learn.optimizer import rows_per_thread
-from playfield.nets.actions import draw_noise
-from playfield.nets.policy import Policy
+from playfield.learn.optimizer import DivergenceError, rows_per_thread
+from playfield.nets.policy import Inputs, Policy
+from playfield.nets.sampling import draw_noise
 from playfield.spec.behavior import ActionSpec, Sensor
 from playfield.spec.errors import PlayfieldError
-from playfield.spec.steps import Actions, Array, Decisions
+from playfield.spec.steps import Actions, AgentBatch, Array, Decisions
 
 
 class PolicyActor(Actor):
     def __init__(self, policy: Policy, seed: int, deterministic: bool = False, threads: int = 1) -> None:
         self._policy, self._deterministic, self._threads = policy, deterministic, threads
         self._random = np.random.default_rng(seed)
-        self._rows_per_thread = rows_per_thread(policy.design.weight_count())
 
     def act(self, decisions: Decisions) -> Actions:
-        policy, device = self._policy, self._policy.device
-        require_finite(decisions.observations, decisions.agents, policy.design.spec.sensors)
-        noise = draw_noise(policy.design.spec.actions, len(decisions), self._random).to(device)
-
-        @torch.inference_mode()
-        def choose(rows: slice) -> Array:
-            masks = None if decisions.masks is None else torch.from_numpy(decisions.masks[rows]).to(device)
-            distribution, _ = policy(policy.prepare([values[rows] for values in decisions.observations]), masks)
-            chosen = distribution.mode() if self._deterministic else distribution.sample(noise[:, rows])
-            return chosen.numpy(force=True).T
-
-        return policy.to_actions(
-            np.concatenate(map_slices(choose, len(decisions), self._threads, self._rows_per_thread))
-        )
+        policy, spec = self._policy, self._policy.design.spec
+        if not self._deterministic:
+            chosen = np.empty((len(decisions), 2, spec.actions.parts), np.float32)
+            choose_actions(policy, decisions, self._random, self._threads, chosen)
+            return policy.to_actions(chosen[:, 0])
+        require_finite(decisions, spec.sensors)
+        masks = None if decisions.masks is None else torch.from_numpy(decisions.masks).to(policy.device)
+        with torch.no_grad():
+            distribution, _ = policy(policy.prepare(decisions.observations), masks)
+        return policy.to_actions(distribution.mode().numpy(force=True).T)
 
 
 class ScriptedActor(Actor):
@@ -59,8 +54,33 @@ class RandomActor(Actor):
         return Actions(continuous, np.array(choices, np.int64).reshape(-1, count).T)
 
 
-def require_finite(observations: Sequence[Array], agents: Array, sensors: Sequence[Sensor]) -> None:
-    for values, sensor in zip(observations, sensors, strict=True):
+def choose_actions(
+    policy: Policy,
+    decisions: Decisions,
+    random: np.random.Generator,
+    threads: int,
+    chosen: Array,
+    inputs: Inputs | None = None,
+) -> Array:
+    """`Policy.sample` on several threads. The observations are prepared into `inputs`, if that is given."""
+    spec, masks = policy.design.spec, decisions.masks
+    noise = draw_noise(spec.actions, len(decisions), random)
+
+    def choose(rows: slice) -> Array:
+        observations = [values[rows] for values in decisions.observations]
+        prepared = policy.prepare(observations, inputs and [column[rows] for column in inputs])
+        values = policy.sample(prepared, None if masks is None else masks[rows], noise[rows], chosen[rows])
+        if values is None:  # far cheaper than looking at every observation every time
+            require_finite(decisions, spec.sensors)
+            raise DivergenceError("The network's outputs aren't finite. If it is training, try a lower learning_rate.")
+        return values
+
+    return np.concatenate(map_slices(choose, len(decisions), threads, rows_per_thread(policy.design.weight_count)), 1)
+
+
+def require_finite(batch: AgentBatch, sensors: Sequence[Sensor]) -> None:
+    for values, sensor in zip(batch.observations, sensors, strict=True):
         if not (finite := np.isfinite(values)).all():
             row, *place = np.argwhere(~finite)[0].tolist()
-            raise PlayfieldError(f"Agent {agents[row]} observed {values[row, *place]} at {place} of '{sensor.name}'.")
+            agent, value = batch.agents[row], values[row, *place]
+            raise PlayfieldError(f"Agent {agent} observed {value} at {place} of '{sensor.name}'.")

@@ -40,9 +40,9 @@ class Cloning:
     def __init__(self, policy: Policy, demonstration: Demonstration, optimizer: Optimizer) -> None:
         self.policy, self.demonstration, self.optimizer = policy, demonstration, optimizer
 
-    def step(self, rows: Array, rate: float) -> Tensor:
+    def step(self, rows: Array, rate: float) -> float:
         """Learn from one minibatch, and return its loss."""
-        return self.optimizer.minimize(partial(self._losses, rows), len(rows), rate)[0]
+        return float(self.optimizer.minimize(partial(self._losses, rows), len(rows), rate)[0])
 
     @torch.inference_mode()
     def fit(self, rows: Array) -> Fit:
@@ -90,4 +90,4 @@ class GuidedCloning:
             minibatches = minibatches_of(self._rows, own.batch_size or trainers.batch_size, self._random)
             most = max(own.samples_per_update // minibatches.shape[1], 1) if own.samples_per_update else None
             losses += [self._cloning.step(rows, rate) for rows in minibatches[:most]]
-        return {"Losses/Pretraining Loss": float(torch.stack(losses).mean())}
+        return {"Losses/Pretraining Loss": float(np.mean(losses))}

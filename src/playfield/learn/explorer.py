@@ -4,10 +4,9 @@ import numpy as np
 import torch
 
 from playfield.kit.threads import map_slices
-from playfield.learn.actors import require_finite
+from playfield.learn.actors import choose_actions, require_finite
 from playfield.learn.optimizer import rows_per_thread
 from playfield.learn.rollout import Rollout
-from playfield.nets.actions import draw_noise
 from playfield.nets.policy import Policy
 from playfield.spec.steps import Actions, Decisions, Step
 
@@ -19,55 +18,39 @@ _VALUE_CHUNK = 2048
 class Explorer:
     def __init__(self, policy: Policy, capacity: int, random: np.random.Generator, threads: int) -> None:
         self.policy, self.rollout = policy, Rollout(policy, capacity)
-        self._random, self._threads = random, threads
-        self._rows_per_thread = rows_per_thread(policy.design.weight_count())
+        self._random, self._threads, self._sensors = random, threads, policy.design.spec.sensors
 
     def observe(self, step: Step, rows_seen: int) -> None:
-        if step.endings:
-            require_finite(step.endings.observations, step.endings.agents, self.policy.design.spec.sensors)
-            self.rollout.add_endings(step.endings)
-        decisions = step.decisions
+        decisions, endings = step
+        if endings:
+            require_finite(endings, self._sensors)
+            self.rollout.add_endings(endings)
         self.rollout.add_decisions(decisions)
-        if (
-            self.policy.normalizers
-            and decisions
-            and (rows_seen < _WARM_UP_ROWS or self._random.random() < _SHARE_NORMALIZED)
-        ):
-            require_finite(decisions.observations, decisions.agents, self.policy.design.spec.sensors)
+        wanted = self.policy.normalizers and (rows_seen < _WARM_UP_ROWS or self._random.random() < _SHARE_NORMALIZED)
+        if wanted and decisions:
+            require_finite(decisions, self._sensors)
             self.policy.update_normalizers(decisions.observations)
 
     def act(self, decisions: Decisions) -> Actions:
-        policy, rollout = self.policy, self.rollout
-        newest = rollout.newest
-        noise = draw_noise(policy.design.spec.actions, len(decisions), self._random).to(policy.device)
-
-        @torch.inference_mode()
-        def choose(part: slice) -> None:
-            rows = slice(newest.start + part.start, newest.start + part.stop)
-            observations = [values[part] for values in decisions.observations]
-            inputs = policy.prepare(observations, [column[rows] for column in rollout.inputs])
-            distribution, values = policy(inputs, rollout.masks(rows))
-            actions = distribution.sample(noise[:, part])
-            log_probs = distribution.log_probs(actions.nan_to_num_())
-            if not np.isfinite(float(log_probs.sum())):  # far cheaper than looking at every observation
-                require_finite(observations, decisions.agents[part], policy.design.spec.sensors)
-            rollout.actions[rows], rollout.log_probs[rows] = actions.T, log_probs.T
-            if values is not None:
-                rollout.values[rows], rollout.links["valued"][rows] = values.T, True
-
-        map_slices(choose, len(decisions), self._threads, self._rows_per_thread)
-        return policy.to_actions(rollout.actions[newest].numpy(force=True))
+        rollout, rows = self.rollout, self.rollout.newest
+        inputs, chosen = [column[rows] for column in rollout.inputs], rollout.chosen[rows]
+        values = choose_actions(self.policy, decisions, self._random, self._threads, chosen, inputs)
+        if len(values):
+            rollout.values[rows], rollout.links["valued"][rows] = values.T, True
+        return self.policy.to_actions(chosen[:, 0])
 
     def finish_values(self, decisions: Decisions) -> None:
         """Have the critic value every row that it hasn't yet, including these decisions that await an action."""
         policy, rollout = self.policy, self.rollout
-        require_finite(decisions.observations, decisions.agents, policy.design.spec.sensors)
         policy.prepare(decisions.observations, [column[rollout.newest] for column in rollout.inputs])
-        missing = torch.from_numpy(np.flatnonzero(~rollout.links["valued"][: rollout.size])).to(policy.device)
+        missing = np.flatnonzero(~rollout.links["valued"][: rollout.size])
 
-        @torch.inference_mode()
         def estimate(part: slice) -> None:
-            for rows in missing[part].split(_VALUE_CHUNK):
-                rollout.values[rows] = policy.values([column.index_select(0, rows) for column in rollout.inputs]).T
+            with torch.no_grad():
+                for start in range(part.start, part.stop, _VALUE_CHUNK):
+                    rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
+                    rollout.values[rows] = policy.values(rollout.inputs_at(rows)).numpy(force=True).T
 
-        map_slices(estimate, len(missing), self._threads, self._rows_per_thread)
+        map_slices(estimate, len(missing), self._threads, rows_per_thread(policy.design.weight_count))
+        if not np.isfinite(rollout.values[rollout.newest]).all():
+            require_finite(decisions, self._sensors)

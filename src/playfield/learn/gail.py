@@ -1,7 +1,6 @@
 """Generative adversarial imitation: reward the steps that a discriminator takes for demonstrated ones."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -64,15 +63,15 @@ class Gail(RewardSignal):
 
         @torch.inference_mode()
         def judge(part: slice) -> None:
-            for rows in torch.from_numpy(transitions[part]).split(_CHUNK):
-                logits, _ = self._discriminator(self._played(rollout, rows.to(self._policy.device)))
-                rewards[rows.numpy()] = functional.softplus(logits).clamp_(max=_LARGEST_REWARD).numpy(force=True)
+            for rows in np.array_split(transitions[part], (part.stop - part.start) // _CHUNK + 1):
+                logits, _ = self._discriminator(self._played(rollout, rows))
+                rewards[rows] = functional.softplus(logits).clamp_(max=_LARGEST_REWARD).numpy(force=True)
 
         map_slices(judge, len(transitions), self._threads, _CHUNK // 2)
         rewards[rollout.links["terminal"][: rollout.size]] /= max(1 - self.gamma, 1 / _LONGEST_AFTERLIFE)
         return rewards
 
-    def learn(self, rollout: Rollout, minibatches: Sequence[Tensor]) -> dict[str, float]:
+    def learn(self, rollout: Rollout, minibatches: Array) -> dict[str, float]:
         settings, device, history = self._settings, self._policy.device, []
         for minibatch in minibatches:
             rows = minibatch[: settings.batch_size]
@@ -81,9 +80,11 @@ class Gail(RewardSignal):
             blend = torch.from_numpy(self._random.random((len(rows), 1), np.float32)).to(device)
             noise = self._random.standard_normal((3, LATENTS * settings.use_vail, len(rows)), np.float32)
             objective = partial(self._losses, played, demonstrated, blend, torch.from_numpy(noise).to(device))
-            history.append(self._optimizer.minimize(objective, len(rows), settings.learning_rate).tolist())
+            history.append(self._optimizer.minimize(objective, len(rows), settings.learning_rate))
             if settings.use_vail:
-                self._multiplier = max(self._multiplier + _MULTIPLIER_RATE * (history[-1][-1] - _INFORMATION_LIMIT), 0)
+                self._multiplier = max(
+                    self._multiplier + _MULTIPLIER_RATE * float(history[-1][-1] - _INFORMATION_LIMIT), 0
+                )
         _, loss, on_played, on_demonstrated, penalty, information = np.mean(history, axis=0).tolist()
         figures = {
             "Losses/GAIL Loss": loss,
@@ -111,17 +112,21 @@ class Gail(RewardSignal):
         loss = functional.softplus(on_played).mean() + functional.softplus(-on_demonstrated).mean()
         information = (played_information + demonstrated_information) / 2
         penalty = loss.new_zeros(())
-        if self._settings.gradient_penalty:  # holds the probability's slope near 1, between the two kinds of step
+        if self._settings.gradient_penalty:
+            # Keeps the probability's slope under 1 between the two kinds of step. Pulling it up to 1 as well would lock
+            # in whichever way it happened to lean at the start.
             between = played.lerp(demonstrated, blend[part]).requires_grad_()
             probabilities = self._discriminator(between, noise[2])[0].sigmoid()
             (slopes,) = torch.autograd.grad(probabilities.sum(), between, create_graph=True)
-            penalty = self._settings.gradient_penalty * ((slopes.square().sum(1) + 1e-12).sqrt() - 1).square().mean()
+            penalty = (
+                self._settings.gradient_penalty * ((slopes.square().sum(1) + 1e-12).sqrt() - 1).relu().square().mean()
+            )
         total = loss + penalty + self._multiplier * information
         return [total, loss, on_played.sigmoid().mean(), on_demonstrated.sigmoid().mean(), penalty, information]
 
-    def _played(self, rollout: Rollout, rows: Tensor) -> Tensor:
-        inputs = [column.index_select(0, rows) for column in rollout.inputs]
-        return self._features(inputs, rollout.actions[rows].T, rollout.links["terminal"][rows.numpy(force=True)])
+    def _played(self, rollout: Rollout, rows: Array) -> Tensor:
+        actions = torch.as_tensor(rollout.chosen[rows, 0].T, device=self._policy.device)
+        return self._features(rollout.inputs_at(rows), actions, rollout.links["terminal"][rows])
 
     def _demonstrated(self, rows: Array) -> Tensor:
         return self._features(*examples(self._policy, self._demonstration, rows), self._demonstration.terminal[rows])

@@ -28,7 +28,7 @@ class OnnxActor(Actor):
                 self._memories.pop(agent, None)
 
     def act(self, decisions: Decisions) -> Actions:
-        require_finite(decisions.observations, decisions.agents, self._spec.sensors)
+        require_finite(decisions, self._spec.sensors)
         count, actions, (continuous, discrete) = len(decisions), self._spec.actions, self._outputs
         masks = np.ones((count, sum(actions.branches)), bool) if decisions.masks is None else decisions.masks
         with blaming(self._model.name):

@@ -50,7 +50,7 @@ def orthogonalize(matrix: Tensor, steps: int = 5) -> Tensor:
 
 
 class Optimizer:
-    """Adam. The `hidden` matrices alone decay, and with `muon` take Muon's steps, scaled to the size of Adam's."""
+    """Adam. The `hidden` matrices alone decay, and with `muon` take Muon's steps, as large as Adam's."""
 
     def __init__(
         self,
@@ -68,10 +68,11 @@ class Optimizer:
         self._parameters = list(module.parameters())
         self._flat = torch.cat([parameter.detach().reshape(-1) for parameter in self._parameters])
         self._matrices: list[tuple[slice, torch.Size]] = []
-        start = 0
+        self._gradient, self._gradients, start = torch.zeros_like(self._flat), [], 0
         for parameter in self._parameters:
             span = slice(start, start := start + parameter.numel())
             parameter.data = self._flat[span].view_as(parameter)
+            self._gradients.append(self._gradient[span].view_as(parameter))
             if any(parameter is matrix for matrix in hidden):
                 self._matrices.append((span, parameter.shape))
         self._forget()
@@ -82,20 +83,20 @@ class Optimizer:
         twin._forget()
         return twin
 
-    def minimize(self, objective: Objective, count: int, rate: float) -> Tensor:
+    def minimize(self, objective: Objective, count: int, rate: float) -> Array:
         """Take one step on a minibatch of `count` rows. Returns the objective's figures."""
 
-        def differentiate(rows: slice) -> Tensor:
+        def differentiate(rows: slice) -> tuple[float, Sequence[Tensor], list[float]]:
             figures = objective(rows)
             gradients = torch.autograd.grad(figures[0], self._parameters, materialize_grads=True)
-            parts = [part.detach().reshape(-1) for part in (*gradients, *figures)]
-            return torch.cat(parts).mul_((rows.stop - rows.start) / count)
+            return (rows.stop - rows.start) / count, gradients, torch.stack(list(figures)).tolist()
 
-        total, *others = map_slices(differentiate, count, self._threads, rows_per_thread(3 * len(self._flat)))
-        for other in others:
-            total += other
-        self._step(total[: len(self._flat)], rate)
-        return total[len(self._flat) :]
+        parts = map_slices(differentiate, count, self._threads, rows_per_thread(3 * len(self._flat)))
+        self._gradient.zero_()
+        for share, gradients, _ in parts:
+            torch._foreach_add_(self._gradients, list(gradients), alpha=share)
+        self._step(self._gradient, rate)
+        return np.sum([share * np.array(figures) for share, _, figures in parts], axis=0)
 
     def snapshot(self) -> Tree:
         moments = {"mean": self._mean, "square": self._square}

@@ -111,8 +111,7 @@ class PPO:
         beta = scheduled(ppo.beta, 1e-5, ppo.beta_schedule, progress)
         targets = self._targets(rows)
 
-        shuffled = np.vstack([minibatches_of(rows, ppo.batch_size, self._random) for _ in range(ppo.num_epoch)])
-        minibatches = torch.from_numpy(shuffled).to(self.policy.device).unbind()
+        minibatches = np.vstack([minibatches_of(rows, ppo.batch_size, self._random) for _ in range(ppo.num_epoch)])
         figures = [
             self._optimizer.minimize(partial(self._losses, minibatch, targets, epsilon, beta), len(minibatch), rate)
             for minibatch in minibatches
@@ -122,42 +121,39 @@ class PPO:
         if self._cloning:
             self._report(self._cloning.update(self.steps - len(rows)))
 
-        _, policy_loss, value_loss, entropy = torch.stack(figures).T.cpu()
-        self._report({"Losses/Policy Loss": policy_loss.abs().mean(), "Losses/Value Loss": value_loss.mean()})
+        _, policy_loss, value_loss, entropy = np.transpose(figures)
+        self._report({"Losses/Policy Loss": np.abs(policy_loss).mean(), "Losses/Value Loss": value_loss.mean()})
         self._report({"Policy/Entropy": entropy.mean(), "Policy/Learning Rate": rate})
         self._report({"Policy/Epsilon": epsilon, "Policy/Beta": beta})
 
-    def _targets(self, rows: Array) -> Tensor:
-        """For every row of the rollout: its standardised advantage, then each signal's return."""
+    def _targets(self, rows: Array) -> Array:
+        """For every row of the rollout: its actions and their log-probabilities, its advantage, and its returns."""
         rollout = self._rollout
-        links, values = rollout.links[: rollout.size], rollout.values[: rollout.size].numpy(force=True)
-        targets = np.zeros((rollout.size, 1 + len(self.signals)), np.float32)
+        links, returns, summed = rollout.links[: rollout.size], [], np.zeros(rollout.size, np.float32)
         for index, (name, signal) in enumerate(self.signals.items()):
-            own_values, rewards = values[:, index].copy(), signal.rewards(rollout) * np.float32(signal.strength)
+            values = rollout.values[: rollout.size, index].copy()
             chains = links["following"], links["terminal"], signal.gamma, self._ppo.lambd, self.settings.time_horizon
-            advantages = self._advantages(rewards, own_values, *chains)
-            targets[:, 0] += advantages
-            targets[:, 1 + index] = advantages + own_values
-            self._report({f"Policy/{name.capitalize()} Value Estimate": own_values[rows].mean()})
-        advantages = targets[rows, 0]
-        targets[:, 0] = (targets[:, 0] - advantages.mean()) / (advantages.std() + 1e-10)
-        return torch.from_numpy(targets).to(self.policy.device)
+            advantages = self._advantages(signal.rewards(rollout) * np.float32(signal.strength), values, *chains)
+            summed += advantages
+            returns.append(advantages + values)
+            self._report({f"Policy/{name.capitalize()} Value Estimate": values[rows].mean()})
+        standardised = (summed - summed[rows].mean()) / (summed[rows].std() + np.float32(1e-10))
+        return np.vstack([rollout.chosen[: rollout.size].reshape(rollout.size, -1).T, standardised, *returns])
 
-    def _losses(self, minibatch: Tensor, targets: Tensor, epsilon: float, beta: float, part: slice) -> list[Tensor]:
-        rollout, rows = self._rollout, minibatch[part]
-        inputs = [column.index_select(0, rows) for column in rollout.inputs]
-        actions, old_log_probs, targets = (
-            column.index_select(0, rows).T for column in (rollout.actions, rollout.log_probs, targets)
-        )
-        distribution, values = self.policy(inputs, rollout.masks(rows))
+    def _losses(self, minibatch: Array, targets: Array, epsilon: float, beta: float, part: slice) -> list[Tensor]:
+        rows, parts = minibatch[part], self.policy.design.spec.actions.parts
+        columns = torch.as_tensor(targets.take(rows, axis=1), device=self.policy.device)
+        actions, old_log_probs, advantages, returns = columns.split_with_sizes([parts, parts, 1, len(self.signals)])
+        inputs = self._rollout.inputs_at(rows)
+        distribution, values = self.policy(inputs, self._rollout.masks_at(rows))
         log_ratios = distribution.log_probs(actions) - old_log_probs
         if self._ppo.joint_ratio:
             log_ratios = log_ratios.sum(0, keepdim=True)
-        policy_loss = clipped_surrogate(log_ratios, targets[0], epsilon)
-        value_loss = functional.mse_loss(self.policy.values(inputs) if values is None else values, targets[1:])
+        policy_loss = clipped_surrogate(log_ratios, advantages, epsilon)
+        value_loss = functional.mse_loss(self.policy.values(inputs) if values is None else values, returns)
         entropy = distribution.entropy()
         loss = policy_loss.add(value_loss, alpha=self._ppo.value_weight).sub(entropy, alpha=beta)
-        return [loss, policy_loss.detach(), value_loss.detach(), entropy.detach()]
+        return [loss, policy_loss, value_loss, entropy]
 
     def _report(self, figures: Mapping[str, SupportsFloat]) -> None:
         for tag, value in figures.items():

@@ -22,16 +22,14 @@ class Rollout:
 
     def __init__(self, policy: Policy, capacity: int) -> None:
         self._policy = policy
-        spec, device = policy.design.spec, policy.device
-        parts = spec.actions.continuous + len(spec.actions.branches)
-
-        def column(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-            return torch.zeros((capacity, *shape), dtype=dtype, device=device)
-
-        self.inputs = [column(*sensor.shape, dtype=policy.precision) for sensor in spec.sensors]
-        self.forbidden = column(sum(spec.actions.branches), dtype=torch.bool)
-        self.actions, self.log_probs = column(parts), column(parts)
-        self.values = column(len(policy.design.signals))
+        spec = policy.design.spec
+        self.inputs = [
+            torch.zeros((capacity, *sensor.shape), dtype=policy.precision, device=policy.device)
+            for sensor in spec.sensors
+        ]
+        self.allowed = np.zeros((capacity, sum(spec.actions.branches)), np.bool_)
+        self.chosen = np.zeros((capacity, 2, spec.actions.parts), np.float32)  # actions, and their log-probabilities
+        self.values = np.zeros((capacity, len(policy.design.signals)), np.float32)
         self.links = np.zeros(capacity, _LINKS)
         self.has_masks = False
         self.size = self.transitions = 0
@@ -41,23 +39,24 @@ class Rollout:
     def add_endings(self, endings: Endings) -> None:
         rows = self._append(endings)
         self._policy.prepare(endings.observations, [column[rows] for column in self.inputs])
-        self.links["final"][rows] = True
+        self.links["final"][rows], self.allowed[rows], self.chosen[rows] = True, True, 0
         self._close(endings, rows, terminal=~endings.truncated)
         self._waiting[endings.agents] = NONE
 
     def add_decisions(self, decisions: Decisions) -> None:
         """Make `newest` the rows for these. Whoever acts on them fills in their inputs, actions and values."""
         rows = self.newest = self._append(decisions)
-        if decisions.masks is not None:
-            self.has_masks = True
-            self.forbidden[rows] = torch.from_numpy(~decisions.masks)
-        elif self.has_masks:
-            self.forbidden[rows] = False
+        self.has_masks |= decisions.masks is not None
+        self.allowed[rows] = True if decisions.masks is None else decisions.masks
         self._close(decisions, rows)
         self._waiting[decisions.agents] = np.arange(rows.start, rows.stop)
 
-    def masks(self, rows: slice | Tensor) -> Tensor | None:
-        return ~self.forbidden[rows] if self.has_masks else None
+    def inputs_at(self, rows: Array) -> list[Tensor]:
+        index = torch.as_tensor(rows, device=self._policy.device)
+        return [column.index_select(0, index) for column in self.inputs]
+
+    def masks_at(self, rows: Array) -> Tensor | None:
+        return torch.as_tensor(self.allowed[rows], device=self._policy.device) if self.has_masks else None
 
     def transition_rows(self) -> Array:
         return np.flatnonzero(self.links["following"][: self.size] != NONE)
@@ -67,47 +66,51 @@ class Rollout:
         agents = np.flatnonzero(self._waiting != NONE)
         agents = agents[np.argsort(self._waiting[agents])]
         kept = self._waiting[agents]
-        for column in self._columns().values():
-            column[: len(kept)] = column[torch.from_numpy(kept)]
-        self.links[: len(kept)] = self.links[kept]
+        waited = kept[kept < self.newest.start]  # the newest rows have no inputs yet, and come last
+        for column, inputs in zip(self.inputs, self.inputs_at(waited), strict=True):
+            column[: len(waited)] = inputs
+        for table in (self.allowed, self.chosen, self.links):
+            table[: len(kept)] = table.take(kept, axis=0)
         self.links["valued"] = False
         self._waiting[agents] = np.arange(len(kept))
         self.size, self.transitions = len(kept), 0
         self.newest = slice(self.size - (self.newest.stop - self.newest.start), self.size)
 
     def snapshot(self) -> Tree:
-        filled = self.newest.start  # the newest rows are still to be written, except for their masks
-        columns = {
-            name: column[: self.size if column is self.forbidden else filled].float().numpy(force=True).copy()
-            for name, column in self._columns().items()
-        }
+        filled = self.newest.start  # the newest rows are still to be acted on
         return {
-            "columns": columns,
+            "inputs": {
+                str(i): inputs[:filled].float().numpy(force=True).copy() for i, inputs in enumerate(self.inputs)
+            },
+            "allowed": self.allowed[: self.size].copy(),
+            "chosen": self.chosen[:filled].copy(),
+            "values": np.where(self.links["valued"][:filled, None], self.values[:filled], np.float32(0)),
             "links": {name: self.links[name][: self.size].copy() for name in _LINKS.names or ()},
             "waiting": self._waiting.copy(),
-            "counts": [self.size, self.transitions, filled, self.has_masks],
+            "transitions": self.transitions,
+            "has_masks": self.has_masks,
         }
 
     def restore(self, snapshot: Tree) -> None:
-        size, self.transitions, filled, self.has_masks = snapshot["counts"]
+        size, filled = len(snapshot["allowed"]), len(snapshot["chosen"])
         self._reserve(size)
-        for name, column in self._columns().items():
-            saved = snapshot["columns"][name]
-            column[: len(saved)] = torch.tensor(saved)
+        for sensor, column in enumerate(self.inputs):
+            column[:filled] = torch.tensor(snapshot["inputs"][str(sensor)])
+        self.allowed[:size] = snapshot["allowed"]
+        self.chosen[:filled], self.values[:filled] = snapshot["chosen"], snapshot["values"]
         for name, saved in snapshot["links"].items():
             self.links[name][:size] = saved
         self.size, self.newest, self._waiting = size, slice(filled, size), snapshot["waiting"].copy()
-
-    def _columns(self) -> dict[str, Tensor]:
-        own = {"forbidden": self.forbidden, "actions": self.actions, "log_probs": self.log_probs, "values": self.values}
-        return own | {f"inputs.{sensor}": column for sensor, column in enumerate(self.inputs)}
+        self.transitions, self.has_masks = snapshot["transitions"], snapshot["has_masks"]
 
     def _reserve(self, size: int) -> None:
         if size > len(self.links):
             extra = size + size // 4 - len(self.links)
-            self.links = np.concatenate([self.links, np.zeros(extra, _LINKS)], dtype=_LINKS)
-            for column in self._columns().values():
-                column.data = torch.cat([column, column.new_zeros(extra, *column.shape[1:])])
+            self.inputs = [torch.cat([column, column.new_zeros(extra, *column.shape[1:])]) for column in self.inputs]
+            self.allowed, self.chosen, self.values, self.links = (
+                np.concatenate([table, np.zeros((extra, *table.shape[1:]), table.dtype)], dtype=table.dtype)
+                for table in (self.allowed, self.chosen, self.values, self.links)
+            )
 
     def _append(self, batch: AgentBatch) -> slice:
         rows = slice(self.size, self.size + len(batch))

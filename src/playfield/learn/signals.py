@@ -1,10 +1,8 @@
 """Reward signals: each gives every transition of a rollout a reward, and gets a value head of its own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 
 import torch
-from torch import Tensor
 
 from playfield.config.behavior import RewardSignalSettings
 from playfield.formats.archive import Tree
@@ -24,7 +22,7 @@ class RewardSignal(ABC):
     def rewards(self, rollout: Rollout) -> Array:
         """A reward for each row, before `strength`. Called once for each update."""
 
-    def learn(self, rollout: Rollout, minibatches: Sequence[Tensor]) -> dict[str, float]:
+    def learn(self, rollout: Rollout, minibatches: Array) -> dict[str, float]:
         """Train on the rows that the policy has just trained on. Returns figures by their TensorBoard tag."""
         return {}
 

@@ -5,15 +5,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from playfield.nets.graph import FLOAT, INT64, Graph
+from playfield.nets.sampling import FORBIDDEN, LOG_ROOT_TAU
 from playfield.spec.behavior import ActionSpec
-
-FORBIDDEN = -1e8  # the logit of a masked choice; finite, so that probability x log-probability is 0
-_LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 
 
 class Distribution(NamedTuple):
@@ -23,18 +20,6 @@ class Distribution(NamedTuple):
     log_std: Tensor | None  # [continuous, 1]
     log_softmax: Tensor | None  # [branches, largest branch, batch]
 
-    def sample(self, noise: Tensor) -> Tensor:
-        """The actions that `draw_noise`'s numbers pick."""
-        parts = []
-        if self.mean is not None and self.log_std is not None:
-            parts.append(torch.addcmul(self.mean, self.log_std.exp(), noise[: len(self.mean)]))
-        if self.log_softmax is not None:
-            cumulative = self.log_softmax.exp().cumsum(1)
-            # Scaled by the total, so that rounding can't pick a masked last choice.
-            threshold = noise[-len(cumulative) :, None] * cumulative[:, -1:]
-            parts.append(cumulative.le_(threshold).sum(1))
-        return _join(parts)
-
     def mode(self) -> Tensor:
         parts = [self.mean, None if self.log_softmax is None else self.log_softmax.argmax(1).float()]
         return _join([part for part in parts if part is not None])
@@ -43,9 +28,9 @@ class Distribution(NamedTuple):
         parts = []
         if self.mean is not None and self.log_std is not None:
             deviations = (actions[: len(self.mean)] - self.mean) * (-self.log_std).exp()
-            parts.append(-0.5 * deviations.square() - (self.log_std + _LOG_ROOT_TAU))
+            parts.append(-0.5 * deviations.square() - (self.log_std + LOG_ROOT_TAU))
         if self.log_softmax is not None:
-            choices = actions[-len(self.log_softmax) :, None].long()
+            choices = (actions if self.mean is None else actions[len(self.mean) :]).long().unsqueeze(1)
             parts.append(self.log_softmax.gather(1, choices).squeeze(1))
         return _join(parts)
 
@@ -53,10 +38,9 @@ class Distribution(NamedTuple):
         """The batch's mean. As in ML-Agents, it is averaged over continuous values and summed over branches."""
         terms = []
         if self.log_std is not None:
-            terms.append(self.log_std.mean() + (0.5 + _LOG_ROOT_TAU))
+            terms.append(self.log_std.mean() + (0.5 + LOG_ROOT_TAU))
         if self.log_softmax is not None:
-            flat = self.log_softmax.reshape(-1)
-            terms.append(torch.dot(flat.exp(), flat) / -self.log_softmax.shape[2])
+            terms.append((self.log_softmax.exp() * self.log_softmax).sum() / -self.log_softmax.shape[2])
         return sum(terms[1:], terms[0])
 
 
@@ -104,14 +88,6 @@ class ActionHead(nn.Module):
             _write_continuous(graph, groups[0], self.log_std, action_range)
         if branches := self.spec.branches:
             _write_discrete(graph, groups[-len(branches) :], branches)
-
-
-def draw_noise(spec: ActionSpec, count: int, random: np.random.Generator) -> Tensor:
-    """The randomness for `count` actions. Drawn beforehand, it doesn't depend on the device or the threads."""
-    noise = np.empty((spec.continuous + len(spec.branches), count), np.float32)
-    random.standard_normal(dtype=np.float32, out=noise[: spec.continuous])
-    random.random(dtype=np.float32, out=noise[spec.continuous :])
-    return torch.from_numpy(noise)
 
 
 def _write_continuous(graph: Graph, mean: str, log_std: Tensor, limit: float) -> None:

@@ -62,11 +62,17 @@ class Perceptron(nn.Module):
         """Hidden layers work in the precision of `values`; the outputs are always float32."""
         activate, dtype = _ACTIVATIONS[self.activation].forward, values.dtype
         for layer in cast(Iterable[Dense], self.hidden):
-            values = activate(functional.linear(values, layer.weight.to(dtype), layer.bias.to(dtype)))
-        return torch.addmm(self.output.bias[:, None], self.output.weight, values.float().T)
+            values = activate(functional.linear(values, _as(layer.weight, dtype), _as(layer.bias, dtype)))
+        output = self.output
+        return torch.addmm(output.bias.unsqueeze(1), output.weight, _as(values, torch.float32).t())
 
     def write(self, graph: Graph, values: str, groups: Sequence[slice]) -> list[str]:
         """One [batch, outputs] value for each of the `groups` of outputs. Outputs in no group aren't written."""
         for layer in cast(Iterable[Dense], self.hidden):
             values = _ACTIVATIONS[self.activation].write(graph, layer.write(graph, values))
         return [self.output.write(graph, values, group) for group in groups]
+
+
+def _as(values: Tensor, dtype: torch.dtype) -> Tensor:
+    """Even a cast that does nothing would hand the GIL to another thread, and wait to get it back."""
+    return values if values.dtype == dtype else values.to(dtype)

@@ -1,7 +1,8 @@
 """A whole policy: from raw observations to the actions that an environment takes, and the critic beside it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,6 +11,8 @@ from pydantic import TypeAdapter
 from torch import Tensor, nn
 
 from playfield.config.schema import NetworkSettings
+from playfield.kit.compiling import compiled
+from playfield.nets import sampling
 from playfield.nets.actions import ActionHead, Distribution
 from playfield.nets.graph import Graph
 from playfield.nets.layers import Perceptron, layer_sizes
@@ -19,6 +22,7 @@ from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
 Inputs = Sequence[Tensor]  # observations as the network reads them, one tensor for each sensor
+_NO_STD, _NO_MASKS = np.zeros(0, np.float32), np.zeros((0, 0), np.bool_)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class PolicyDesign:
     def input_size(self) -> int:
         return sum(sensor.size for sensor in self.spec.sensors)
 
+    @cached_property
     def weight_count(self) -> int:
         """About how many weights there are, which is also the multiplications for one sample."""
         action_outputs = self.spec.actions.continuous + sum(self.spec.actions.branches)
@@ -69,6 +74,7 @@ class Policy(nn.Module):
         self.actor = Perceptron(design.input_size, network, action_gains + value_gains * shared, generator)
         self.critic = None if shared else Perceptron(design.input_size, network, value_gains, generator)
         self.head = ActionHead(spec.actions, network.initial_std)
+        self._branches = np.array(spec.actions.branches, np.int64)
         self._output_sizes = [len(action_gains), len(value_gains)]
 
     @property
@@ -78,11 +84,10 @@ class Policy(nn.Module):
     def prepare(self, observations: Sequence[Array], out: Inputs | None = None) -> Inputs:
         """Raw observations as the network reads them: normalised, on its device and in its precision."""
         raw = [torch.from_numpy(values) for values in observations]
-        device = self.device
-        out = out or [torch.empty(values.shape, dtype=self.precision, device=device) for values in raw]
+        out = out or [torch.empty(values.shape, dtype=self.precision, device=self.device) for values in raw]
         if self.normalizers:
             return [
-                normalize(values.to(device), to)
+                normalize(values.to(to.device), to)
                 for normalize, values, to in zip(self.normalizers, raw, out, strict=True)
             ]
         return [to.copy_(values) for values, to in zip(raw, out, strict=True)]
@@ -96,6 +101,21 @@ class Policy(nn.Module):
         outputs = self.actor(_join(inputs))
         outputs, values = outputs.split(self._output_sizes) if self.critic is None else (outputs, None)
         return self.head(outputs, masks), values
+
+    def sample(self, inputs: Inputs, masks: Array | None, noise: Array, chosen: Array) -> Array | None:
+        """Draw actions into `chosen`, as `sampling.sample` does. Returns any values that come free, [signals, batch].
+
+        Returns None if the network's outputs aren't finite.
+        """
+        with torch.no_grad():
+            outputs = self.actor.forward(_join(inputs)).numpy(force=True)
+        log_std = _NO_STD if self.head.log_std is None else self.head.log_std.numpy(force=True)[:, 0]
+        finite = self._sample(outputs, log_std, self._branches, _NO_MASKS if masks is None else masks, noise, chosen)
+        return outputs[self._output_sizes[0] :] if finite else None
+
+    @cached_property
+    def _sample(self) -> Callable[..., bool]:
+        return compiled(sampling.sample)
 
     def as_graph(self) -> Graph:
         """`prepare`, `forward` and `to_actions` in Unity's contract. The critic is left out."""

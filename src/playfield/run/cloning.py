@@ -143,7 +143,7 @@ def _train(
         losses.append(cloning.step(rows, trainers.learning_rate * (1 - (step - 1) / steps)))
         stopping = interrupted()
         if stopping or step * _REPORTS // steps > (step - 1) * _REPORTS // steps:
-            fit, loss = cloning.fit(held_out), float(torch.stack(losses).mean())
+            fit, loss = cloning.fit(held_out), float(np.mean(losses))
             losses.clear()
             events.scalars(step * size, {"Losses/Pretraining Loss": loss, "Held Out/Pretraining Loss": fit.loss})
             place = f"{behavior}. Epoch {step / per_epoch:.0f} of {epochs}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playfield.envs.catalog import open_environment
+from playfield.envs.catalog import open_environment, require_harmless
 from playfield.envs.environment import Environment
 from playfield.formats.files import replacing
 from playfield.formats.video import check_video_path, write_video
@@ -45,7 +45,7 @@ def evaluate(
     video: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
 ) -> Evaluation:
-    """Play `episodes` with a run, a model file, "scripted" or "random", sampling actions unless `deterministic`.
+    """Play `episodes` with any MODEL that the command takes, sampling actions unless `deterministic`.
 
     By default it plays the model's own game with the config's `test` parameters, on levels that neither training nor
     the held-out sets saw. `video` shows one more episode, from the first one's start.
@@ -81,7 +81,9 @@ def choose_game(
     origin = player.origin
     if origin and origin.env and env in (None, origin.env):
         changes = {**origin.test_parameters, **changes}
-        return origin.env, unseen(origin.env, origin.parameters, changes, TEST_LEVELS, episodes)
+        return env or require_harmless(origin.env, player.name), unseen(
+            origin.env, origin.parameters, changes, TEST_LEVELS, episodes
+        )
     if env is None:
         raise PlayfieldError(f"Say which environment {player.name} should play, with --env.")
     return env, unseen(env, {}, changes, TEST_LEVELS, episodes)

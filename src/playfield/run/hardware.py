@@ -40,7 +40,7 @@ def one_torch_thread() -> Iterator[None]:
 def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None:
     """Fill in the device and the precision where the config leaves them open."""
     hardware = config.torch_settings
-    work = {name: d.weight_count() * config.behavior(name).hyperparameters.batch_size for name, d in designs.items()}
+    work = {name: d.weight_count * config.behavior(name).hyperparameters.batch_size for name, d in designs.items()}
     largest = max(work, key=work.__getitem__)
 
     def precision_on(device: str) -> Literal["fp32", "bf16"]:

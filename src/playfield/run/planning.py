@@ -11,7 +11,7 @@ from typing import Any
 
 from playfield.config.reading import load_config
 from playfield.config.schema import BehaviorSettings, Config
-from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment
+from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment, require_harmless
 from playfield.games import presets
 from playfield.run.defaults import default_config
 from playfield.run.folder import RunFolder, already_exists, file_name, latest_run
@@ -97,7 +97,10 @@ def make_plan(request: Request) -> Plan:
     elif run_id and not force and not folder.is_free():
         raise already_exists(folder)
 
-    env = _settle_game(config, env or config.game.env, changes["parameters"])
+    env = env or config.game.env
+    if env and env not in (request.env, request.target):
+        require_harmless(env, request.target)
+    env = _settle_game(config, env, changes["parameters"])
     saving = config.checkpoint_settings
     saving.results_dir, saving.run_id = str(results_dir), folder.path.relative_to(results_dir).as_posix()
     saving.resume, saving.force, saving.load_model = resume, force, False

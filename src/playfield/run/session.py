@@ -122,7 +122,7 @@ class Session:
 
     def _train(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
         start = shown = time.perf_counter()
-        intervals = {name: self._intervals(pupil.trainer) for name, pupil in self.pupils.items()}
+        intervals = {name: self._intervals(pupil.trainer, limits) for name, pupil in self.pupils.items()}
         while not all(pupil.trainer.finished for pupil in self.pupils.values()):
             self._collector.step()
             now, to_save, to_examine = time.perf_counter(), {}, False
@@ -152,10 +152,12 @@ class Session:
                 return "time_limit"
         return "max_steps"
 
-    def _intervals(self, trainer: PPO) -> list[Interval]:
+    def _intervals(self, trainer: PPO, limits: Limits) -> list[Interval]:
         """Between summaries, checkpoints and held-out evaluations."""
         settings = trainer.settings
         between_exams = self._config.game.held_out_interval or settings.checkpoint_interval
+        if limits.score is not None:  # to notice the score in good time
+            between_exams = min(between_exams, settings.checkpoint_interval)
         # Those that wait for an update count from the last one, so that a stop in between doesn't skip them.
         waiting = [Interval(every, trainer.updated_at) for every in (settings.checkpoint_interval, between_exams)]
         return [Interval(settings.summary_freq, trainer.steps), *waiting]

@@ -40,8 +40,8 @@ def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
     assert isinstance(ppo, PPOSettings)
     signals = tuple(name for name, signal in settings.reward_signals if signal)
     design = PolicyDesign(spec, settings.network_settings, signals, ppo.shared_critic)
-    if design.weight_count() > MAX_WEIGHTS:
-        raise PlayfieldError(f"The network has {design.weight_count():,} weights; the limit is {MAX_WEIGHTS:,}.")
+    if design.weight_count > MAX_WEIGHTS:
+        raise PlayfieldError(f"The network has {design.weight_count:,} weights; the limit is {MAX_WEIGHTS:,}.")
     if (size := 4 * design.input_size * min(ppo.buffer_size, settings.max_steps)) > MAX_BUFFER_BYTES:
         raise PlayfieldError(f"buffer_size needs {size / 2**30:,.0f} GB; the limit is {MAX_BUFFER_BYTES // 2**30}.")
     return design

@@ -85,7 +85,7 @@ def train(
     test_set = run.config.game.test
     if run.has_model and run.ending != "interrupted" and (test_set or video):
         episodes = test_set.episodes if test_set else 1
-        return replace(run, test=evaluate(run.folder, episodes=episodes, video=video))
+        return replace(run, test=evaluate(run.folder, env=run.config.game.env, episodes=episodes, video=video))
     return run
 
 
@@ -122,6 +122,7 @@ def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progres
     saving = plan.config.checkpoint_settings
     request = Request(
         target=str(folder.config),
+        env=plan.env,
         run_id=f"{saving.run_id}/{FIRST_STAGE}",
         settings=[*first_stage_settings(plan.config), *plan.changes["settings"], "first_stage=null"],
         resume=RunFolder(folder.path / FIRST_STAGE).is_run(),

@@ -38,6 +38,11 @@ class ActionSpec:
     continuous: int = 0
     branches: tuple[int, ...] = ()
 
+    @property
+    def parts(self) -> int:
+        """How many numbers an action is."""
+        return self.continuous + len(self.branches)
+
     def __str__(self) -> str:
         return f"{self.continuous} continuous, branches {list(self.branches)}"
 

@@ -1,0 +1,49 @@
+# Stage two: go on from racer-imitate, with the demonstration's weight reduced
+game:
+  env: racer
+  count: 256
+  scripted_demo: {episodes: 65, noise: 0.04}  # slips show how to recover
+  test:
+    parameters: {track: test}
+checkpoint_settings:
+  initialize_from: racer-imitate
+behaviors:
+  Racer:
+    max_steps: 300_000
+    summary_freq: 50_000
+    checkpoint_interval: 100_000
+    hyperparameters:
+      buffer_size: 4096
+      batch_size: 2048
+      num_epoch: 1
+      optimizer: muon
+      momentum: 0.88
+      learning_rate: 0.002
+      weight_decay: 0.2
+      max_grad_norm: 1.0
+      beta: 0.0
+      lambd: 0.9
+      shared_critic: true
+      value_weight: 0.8
+      reward_clip: 5
+      scale_rewards: true
+    network_settings:
+      hidden_units: 64
+      activation: relu
+    behavioral_cloning:
+      demo_path: scripted
+      strength: 0.5
+      steps: 300_000
+      samples_per_update: 4096
+      batch_size: 1024
+    reward_signals:
+      extrinsic:
+        gamma: 0.96
+      gail:
+        demo_path: scripted
+        gamma: 0.9
+        strength: 0.01
+        use_actions: true
+        learning_rate: 3.0e-3
+        batch_size: 1024
+        network_settings: {hidden_units: 64}
