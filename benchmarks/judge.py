@@ -64,10 +64,6 @@ def passing_scores(driver: Driver) -> dict[str, dict[str, float]] | None:
     return {"test": test._asdict(), "random": unseen._asdict()}
 
 
-def scripted_driver(batch: GameBatch) -> np.ndarray:
-    return batch.scripted_actions()[0]
-
-
 def playfield_driver(path: Path) -> Driver:
     # Imported late: the tuner has no use for PyTorch.
     from playfield.learn.actors import PolicyActor

@@ -19,19 +19,18 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the judge's matrices are too small t
 import yaml
 from contestants import read_tuning
 from installing import PEERS
-from judge import VALIDATION, peer_driver, scripted_driver
+from judge import VALIDATION, peer_driver
 from reporting import OUT
 from runs import train_peer
 
 Settings = dict[str, Any]
 Trial = dict[str, Any]
 
-FINISHED, REWARD_MARGIN = 0.95, 3.0
+FINISHED, REWARD = 0.95, 236.4  # on validation tracks, about what 235 is on the test track
 HOPELESS = 8.0  # this far below the target, earlier checkpoints aren't worth judging
 
 
 def run_trial(peer: str, settings: Settings, seed: int, cpu_seconds: float) -> Trial:
-    target = VALIDATION.score(scripted_driver).reward - REWARD_MARGIN
     curve = []
     with tempfile.TemporaryDirectory() as folder:
         limits = {"cap": 5 * cpu_seconds, "checkpoint_seconds": 2.0, "cpu_seconds": cpu_seconds}
@@ -42,10 +41,10 @@ def run_trial(peer: str, settings: Settings, seed: int, cpu_seconds: float) -> T
             curve.insert(
                 0, (round(checkpoint.cpu_seconds, 1), checkpoint.steps, score.finished, round(score.reward, 1))
             )
-            if score.reward < target - HOPELESS:
+            if score.reward < REWARD - HOPELESS:
                 break
-    passes = [seconds for seconds, _, finished, reward in curve if finished >= FINISHED and reward >= target]
-    shortfall = max(target - max(reward for *_, reward in curve), 0)
+    passes = [seconds for seconds, _, finished, reward in curve if finished >= FINISHED and reward >= REWARD]
+    shortfall = max(REWARD - max(reward for *_, reward in curve), 0)
     cost = passes[0] if passes else cpu_seconds + shortfall
     return {"settings": settings, "seed": seed, "passed": bool(passes), "cost": round(cost, 1), "curve": curve}
 

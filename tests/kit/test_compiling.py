@@ -86,3 +86,21 @@ def test_fast_arithmetic_still_sees_nans_and_infinities():
         return np.isnan(x / y), np.isinf(x / y)
 
     assert [compiled(classify)(x, 0.0) for x in (0.0, 1.0)] == [(True, False), (False, True)]
+
+
+FACTOR = 2
+
+
+def scaled(value):
+    return FACTOR * value
+
+
+def scaled_plus_one(value):
+    return scaled(value) + 1
+
+
+def test_a_constant_changed_within_one_process_takes_effect(monkeypatch, tmp_path):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    assert compiled(scaled_plus_one)(10) == 21
+    monkeypatch.setitem(globals(), "FACTOR", 3)
+    assert compiled(scaled_plus_one)(10) == 31

@@ -7,21 +7,21 @@ or a constant. Numba names its cache files after the function, so a copy named a
 import hashlib
 import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fast arithmetic, less the flags that assume there are no NaNs or infinities: those must stay detectable.
 _FAST_MATH = ("nsz", "arcp", "contract", "afn", "reassoc")
 _OPTIONS: dict[str, Any] = {"fastmath": set(_FAST_MATH), "error_model": "numpy"}
+_HELPER_OPTIONS = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names}  # Numba has its own versions of what it supports in these
-_registered: set[FunctionType] = set()
 _compiled: dict[str, Any] = {}
 
 
@@ -31,16 +31,44 @@ def compiled(function: Function, **bindings: Callable[..., Any]) -> Function:
     `bindings` replace global names in it, which is how one batch loop serves every game.
     """
     source = cast(FunctionType, function)
-    copy = FunctionType(source.__code__, source.__globals__ | bindings, None, source.__defaults__, source.__closure__)
-    reached: list[FunctionType] = []
-    description = repr((_FAST_MATH, list(_describe(copy, reached))))
-    copy.__qualname__ = f"{source.__name__}_{hashlib.sha256(description.encode()).hexdigest()[:16]}"
-    if copy.__qualname__ not in _compiled:
-        for helper in set(reached) - _registered - {copy}:
-            register_jitable(forceinline=True, **_OPTIONS)(helper)
-            _registered.add(helper)
-        _compiled[copy.__qualname__] = numba.njit(copy, cache=True, nogil=True, **_OPTIONS)
-    return _compiled[copy.__qualname__]
+    bound = FunctionType(source.__code__, source.__globals__ | bindings, None, source.__defaults__, source.__closure__)
+    description = repr((_FAST_MATH, list(_describe(bound, []))))
+    name = f"{source.__name__}_{hashlib.sha256(description.encode()).hexdigest()[:16]}"
+    if name not in _compiled:
+        _compiled[name] = _decorate(bound, {}, name, cache=True, nogil=True)
+    return _compiled[name]
+
+
+def _decorate(function: FunctionType, done: dict[FunctionType, Any], name: str, **options: bool) -> Any:
+    """A compiled copy of `function` that calls compiled copies of what it calls.
+
+    Copies, because Numba would go on using its first version of a helper after a constant had changed.
+    """
+    names, scope = frozenset(_names(function.__code__)), dict(function.__globals__)
+    cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
+    copy = FunctionType(function.__code__, scope, None, function.__defaults__, cells)
+    copy.__qualname__ = name
+    done[function] = numba.njit(copy, **_OPTIONS, **options)
+
+    def convert(value: Any, names: frozenset[str]) -> Any:
+        if _is_ours(value, FunctionType):
+            return done.get(value) or _decorate(value, done, f"{value.__name__}_{name[-16:]}", **_HELPER_OPTIONS)
+        if _is_ours(value, ModuleType):
+            module = ModuleType(value.__name__)
+            vars(module).update({key: convert(vars(value)[key], names - {key}) for key in names & vars(value).keys()})
+            return module
+        return value
+
+    scope.update({key: convert(scope[key], names) for key in sorted(names & scope.keys())})
+    for cell in cells:
+        cell.cell_contents = convert(cell.cell_contents, names)
+    return done[function]
+
+
+def _is_ours(value: Any, kind: type) -> bool:
+    """Whether `value` is a function or a module that Numba doesn't already know."""
+    home = getattr(value, "__name__" if kind is ModuleType else "__module__", None) or ""
+    return isinstance(value, kind) and home.partition(".")[0] not in _LIBRARIES
 
 
 def _describe(value: Any, reached: list[FunctionType], names: frozenset[str] = frozenset()) -> Iterator[Any]:
@@ -48,7 +76,7 @@ def _describe(value: Any, reached: list[FunctionType], names: frozenset[str] = f
 
     `names` are the attributes that the calling code may look up on a module.
     """
-    if isinstance(value, FunctionType) and value.__module__.partition(".")[0] not in _LIBRARIES:
+    if _is_ours(value, FunctionType):
         if value in reached:
             yield reached.index(value)
             return
@@ -57,7 +85,7 @@ def _describe(value: Any, reached: list[FunctionType], names: frozenset[str] = f
         used = [(name, value.__globals__[name]) for name in sorted(names & value.__globals__.keys())]
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         yield from _describe((value.__code__, value.__defaults__, used, cells), reached, names)
-    elif isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
+    elif _is_ours(value, ModuleType):
         for name in sorted(names & vars(value).keys()):
             yield from _describe((name, getattr(value, name)), reached, names - {name})
     elif isinstance(value, CodeType):

@@ -35,7 +35,7 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
     One that ends starts again at once, or else in place of its next step.
     """
     buffers, world = borrowed(buffers), borrowed(world)
-    ended = 0
+    ended, frame = 0, buffers.frames[start]  # one row for the whole slice, so that it stays in the cache
     for instance in range(start, stop):
         state, status = buffers.states[instance], buffers.statuses[instance]
         rewards = buffers.rewards[:, instance]
@@ -56,8 +56,8 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
                 state.steps += 1
                 status = buffers.statuses[instance] = step_game(state, world, buffers.actions[:, instance], rewards)
             for player in range(len(rewards)):
-                observe_game(state, world, player, buffers.frames[instance])
-                _push_frame(buffers.observations[player, instance], buffers.frames[instance], buffers.stacks[player])
+                observe_game(state, world, player, frame)
+                _push_frame(buffers.observations[player, instance], frame, buffers.stacks[player])
             if restart or status == PLAYING:
                 break
             ended += 1

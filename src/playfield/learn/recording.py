@@ -1,6 +1,6 @@
 """Record whole episodes of one behavior as a demonstration."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,14 @@ from playfield.learn.collector import Actor, Collector
 from playfield.learn.episodes import room_for
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.demonstration import Demonstration
+from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, AgentBatch, Array, Decisions, Step
+
+Noise = float | Sequence[float]  # a probability, or one for each part of the action
 
 
 def record(
-    env: Environment, behavior: str, actors: Mapping[str, Actor], episodes: int, seed: int, noise: float = 0.0
+    env: Environment, behavior: str, actors: Mapping[str, Actor], episodes: int, seed: int, noise: Noise = 0.0
 ) -> Demonstration:
     """Play `episodes` of `behavior`, dealt out among its first agents. The first to end would favour short ones.
 
@@ -43,9 +46,11 @@ class _Reports(NamedTuple):
 class _Recorder(Actor):
     """Stands between the collector and a behavior's player, and copies what passes."""
 
-    def __init__(self, player: Actor, spec: BehaviorSpec, episodes: int, seed: int, noise: float) -> None:
+    def __init__(self, player: Actor, spec: BehaviorSpec, episodes: int, seed: int, noise: Noise) -> None:
         self.episodes_left = episodes
-        self._player, self._spec, self._noise = player, spec, noise
+        if np.shape(noise) not in ((), (spec.actions.parts,)):
+            raise PlayfieldError(f"noise must be one number, or one for each of the action's {spec.actions.parts} parts.")
+        self._player, self._spec, self._noise = player, spec, np.broadcast_to(noise, spec.actions.parts)
         self._random = np.random.default_rng(seed).spawn(1)[0]  # not the stream of a player with the same seed
         self._chance = RandomActor(spec.actions, int(self._random.integers(2**63)))
         self._owed = np.zeros(0, np.int64)  # episodes, by agent
@@ -60,11 +65,11 @@ class _Recorder(Actor):
         self._owed, self._under_way = room_for(self._owed, agents), room_for(self._under_way, agents)
         self._under_way[agents] = self._owed[agents] > 0
         self._keep(decisions, chosen, decisions.masks)
-        if not self._noise:
+        if not self._noise.any():
             return chosen
-        slips = self._random.random((len(agents), 1)) < self._noise
-        continuous, discrete = self._chance.act(decisions)
-        return Actions(np.where(slips, continuous, chosen.continuous), np.where(slips, discrete, chosen.discrete))
+        slips = np.hsplit(self._random.random((len(agents), 1)) < self._noise, [self._spec.actions.continuous])
+        chance = self._chance.act(decisions)
+        return Actions(*(np.where(slips[kind], chance[kind], chosen[kind]) for kind in range(2)))
 
     def observe(self, step: Step) -> None:
         self._player.observe(step)

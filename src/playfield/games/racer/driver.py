@@ -8,8 +8,8 @@ from playfield.kit.game import Record, World
 from playfield.kit.geometry import turned
 from playfield.spec.steps import Array
 
-_LOOK_AHEAD = 10.0
-_SLIDE_CORRECTION = 0.8  # how much of its velocity the car steers against
+_LOOK_AHEAD = 12.0
+_SLIDE_CORRECTION = 1.2  # how much of its velocity the car steers against
 _STEERING_TICKS = 4.0  # how soon it tries to face the right way
 _DODGING_LOOK_AHEAD = 4.0
 _DODGING_SPEED = 12.0

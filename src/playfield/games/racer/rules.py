@@ -96,7 +96,7 @@ def obstacle_within(car: Record, obstacle: Array, reach: float) -> bool:
 
 
 def _face(car: Record, angle: float) -> None:
-    car.angle = (angle + math.pi) % math.tau - math.pi
+    car.angle = angle - math.tau * math.floor(angle / math.tau + 0.5)  # quicker than %
     car.heading_x, car.heading_z = math.sin(car.angle), math.cos(car.angle)
 
 

@@ -193,7 +193,7 @@ def build_tracks(parameters: RacerParameters) -> Tracks:
         first_station=np.cumsum([0, *(len(track.stations) for track in tracks)]),
         stations=np.concatenate([track.stations for track in tracks], dtype=np.float32),
         checkpoint_distances=np.array([track.checkpoint_distances for track in tracks], np.float32),
-        checkpoints=build_grids([track.checkpoints for track in tracks], parameters.ray_length, cell_size=6.0),
+        checkpoints=build_grids([track.checkpoints for track in tracks], parameters.ray_length, cell_size=4.0),
         walls=build_grids([track.walls for track in tracks], parameters.ray_length, cell_size=4.0),
         unity_layout=parameters.layout == "unity",
     )

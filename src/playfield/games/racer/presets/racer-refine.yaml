@@ -2,14 +2,17 @@
 game:
   env: racer
   count: 256
-  scripted_demo: {episodes: 65, noise: 0.04}  # slips show how to recover
+  scripted_demo: {episodes: 65, noise: [0, 0.45]}  # slips of the steering show how to recover
+  held_out:
+    validation:
+      parameters: {track: random}
   test:
     parameters: {track: test}
 checkpoint_settings:
   initialize_from: racer-imitate
 behaviors:
   Racer:
-    max_steps: 300_000
+    max_steps: 200_000
     summary_freq: 50_000
     checkpoint_interval: 100_000
     hyperparameters:
@@ -33,7 +36,7 @@ behaviors:
     behavioral_cloning:
       demo_path: scripted
       strength: 0.5
-      steps: 300_000
+      steps: 200_000
       samples_per_update: 4096
       batch_size: 1024
     reward_signals:
