@@ -13,6 +13,7 @@ from runs import Run, train_peer, train_playfield
 Task = Literal["score", "speed"]
 
 ROLLOUT = 512 * 32
+_LARGE_BATCHES = ["game.count=2048", "hyperparameters.buffer_size=32768", "hyperparameters.batch_size=8192"]
 _UNTIL_THE_CAP = 10**9  # so a peer that has not passed by the end of its schedule gets more chances
 _PROBE_STEPS = 12 * ROLLOUT
 _PROBE_CAP = 300.0  # long enough to compile the game
@@ -23,9 +24,10 @@ def read_tuning(peer: str) -> dict[str, Any]:
 
 
 class Playfield:
-    def __init__(self, task: Task, steps: int | None, precision: str | None) -> None:
+    def __init__(self, task: Task, steps: int | None, precision: str | None, large_batches: bool) -> None:
         self.target = "racer" if task == "score" else str(BENCHMARKS / "same_work.yaml")
         self.overrides = [f"checkpoint_interval={_checkpoint_interval(task, steps)}"]
+        self.overrides += _LARGE_BATCHES if large_batches and task == "speed" else []
         self.overrides += [f"max_steps={steps}"] if steps else []
         self.overrides += [f"torch_settings.precision={precision}"] if precision else []
 
@@ -44,10 +46,11 @@ class Playfield:
 
 
 class Peer:
-    def __init__(self, name: str, task: Task, steps: int | None) -> None:
+    def __init__(self, name: str, task: Task, steps: int | None, large_batches: bool) -> None:
         tuning = read_tuning(name)
         self.name = name
         self.settings = tuning["settings"] | (tuning["same_work"] if task == "speed" else {})
+        self.settings |= tuning["large_batches"] if large_batches and task == "speed" else {}
         self.settings |= {"max_steps": steps or _UNTIL_THE_CAP}
         self.thread_speeds: list[dict[str, float]] = []
 

@@ -39,7 +39,9 @@ def measure(task: Task, options: argparse.Namespace, folder: Path) -> Results:
     seeds, cap = options.seeds or tier.seeds, options.cap or tier.cap
     steps = options.steps or (tier.speed_steps if task == "speed" else None)
     contestants: dict[str, Contestant] = {
-        name: Peer(name, task, steps) if name in PEERS else Playfield(task, steps, options.precision)
+        name: Peer(name, task, steps, options.large_batches)
+        if name in PEERS
+        else Playfield(task, steps, options.precision, options.large_batches)
         for name in options.only
     }
     for name, contestant in contestants.items():
@@ -113,6 +115,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--only", type=lambda text: text.split(","), default=LIBRARIES, help=",".join(LIBRARIES))
     parser.add_argument("--seeds", type=seeds, help="such as 1,2,3")
     parser.add_argument("--precision", choices=["fp32", "bf16"], help="Playfield's; on a CPU the peers have only fp32")
+    parser.add_argument("--large-batches", action="store_true", help="for speed: 2,048 games, minibatches of 8,192")
     parser.add_argument("--cap", type=float, help="seconds after which a run is stopped")
     parser.add_argument("--steps", type=int, help="the length of every run, to try the benchmark itself")
     parser.add_argument("--json", type=Path, default=OUT / "racer.json", help="where the details go")

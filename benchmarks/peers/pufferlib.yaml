@@ -26,6 +26,7 @@ settings:
 # Replaces those for the speed measurement.
 same_work: {games: 512, bptt_horizon: 32, minibatch_size: 2048, update_epochs: 1, optimizer: adam,
             width: 128, layers: 2, activation: relu, observations: raw}
+large_batches: {games: 2048, bptt_horizon: 16, minibatch_size: 8192}
 
 # The search moves a setting to a neighbouring value.
 space:
