@@ -56,10 +56,14 @@ def _batch(course: Course) -> GameBatch:
     return GameBatch(load_game("racer", {"track": course.track, **levels}), RUNS)
 
 
+def passing_test(score: Score) -> bool:
+    return score.finished >= 0.95 and score.reward >= 235
+
+
 def passing_scores(driver: Driver) -> dict[str, dict[str, float]] | None:
     """The scores on both final courses, if they pass."""
     test = TEST.score(driver)
-    if test.finished < 0.95 or test.reward < 235 or (unseen := UNSEEN.score(driver)).finished < 0.85:
+    if not passing_test(test) or (unseen := UNSEEN.score(driver)).finished < 0.85:
         return None
     return {"test": test._asdict(), "random": unseen._asdict()}
 

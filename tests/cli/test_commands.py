@@ -81,6 +81,8 @@ def test_json_is_all_that_eval_prints(capsys):
         ("eval scripted", "--env"),
         ("eval scripted --env gym:CartPole-v1", "no scripted player"),
         ("eval random --env racer --episodes 0", "episodes must be"),
+        ("eval random --env racer --csv .", "it is a folder"),
+        ("train racer --video .", ".mp4"),
         ("eval .", "There is no run"),
     ],
 )

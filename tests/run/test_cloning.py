@@ -107,3 +107,25 @@ def test_two_stages_of_imitation_resume_exactly(stop, monkeypatch):
 def test_a_real_recording_is_cloned_at_its_size():
     cloned = playfield.clone([SAMPLES / "official/demos/Expert3DBall.demo"], seed=1)
     assert max(cloned.held_out.error) < 0.3
+
+
+def test_a_clone_is_not_resumed_from_nothing(demo):
+    playfield.clone([demo], run_id="mine", epochs=1)
+    with pytest.raises(PlayfieldError, match="--initialize-from"):
+        playfield.train("racer", run_id="mine", resume=True)
+
+
+def test_the_second_stage_starts_from_the_latest_first_or_its_own_seed_s():
+    quick = {"max_steps": 16, "settings": ["game.test=null", "game.held_out={}", "game.scripted_demo.episodes=1"]}
+    for suffix in ("", "", "-seed7"):
+        playfield.train("racer-imitate", suffix=suffix, **quick)
+    runs = [playfield.train("racer-refine", suffix=suffix, **quick) for suffix in ("", "-seed7")]
+    assert [run.config.checkpoint_settings.initialize_from for run in runs] == [
+        "racer-imitate-2",
+        "racer-imitate-seed7",
+    ]
+
+
+def test_a_first_stage_cannot_change_the_network():
+    with pytest.raises(PlayfieldError, match=r"can't change network_settings\.activation"):
+        train_tiny("first_stage={network_settings: {activation: tanh}}")

@@ -73,3 +73,9 @@ def test_a_model_that_does_not_fit_is_compared_sensor_by_sensor():
         playfield.evaluate(train_tiny().folder, env="gym:CartPole-v1")
     assert "sensor 0: it has vector [81], but gym:CartPole-v1 has vector [4]" in str(error.value)
     assert "actions: it has 0 continuous, branches [11, 11], but" in str(error.value)
+
+
+def test_an_episode_that_never_ends_is_reported(monkeypatch):
+    monkeypatch.setattr("playfield.run.scores.MAX_EPISODE_STEPS", 150)
+    with pytest.raises(PlayfieldError, match="max_episode_steps"):
+        playfield.evaluate("random", env="gym:Pendulum-v1", episodes=1)

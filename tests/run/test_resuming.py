@@ -144,3 +144,23 @@ def test_a_run_stored_in_format_1_still_opens():
     # Only with its unfinished rollout restored do so few steps complete an update.
     after = training_state(resumed.folder)["behaviors"]["Racer"]["trainer"]
     assert after["optimizer"]["steps"] > before["optimizer"]["steps"]
+
+
+def test_resuming_without_an_id_finds_the_target_s_own_run():
+    for name in ("exp", "exp-2"):
+        Path(f"{name}.yaml").write_bytes(b"default_settings: {max_steps: 160}")
+        playfield.train(f"{name}.yaml", env="racer")
+    playfield.train("exp.yaml", env="racer", run_id="group/exp")
+    assert playfield.train("exp.yaml", resume=True).folder == Path("results/exp")
+
+
+def test_resuming_several_seeds_starts_those_that_had_not_begun():
+    train_tiny(suffix="-seed1")
+    assert [train_tiny(suffix=f"-seed{seed}", seed=seed, resume=True).steps for seed in (1, 2)] == [0, 4096]
+
+
+def test_a_best_score_is_forgotten_when_the_held_out_set_changes():
+    train_tiny("game.held_out={exam: {episodes: 2}}", max_steps=2048)
+    harder = "game.held_out.exam.parameters={timeout_reward: -1000}"
+    run = playfield.train("racer", resume=True, max_steps=4096, settings=[harder])
+    assert RunFolder(run.folder).read_log("training_status")["Racer"]["best_checkpoint"]["steps"] == 4096

@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     for seed in arguments.seeds or [arguments.seed]:
         suffix = f"-seed{seed}" if arguments.seeds else ""
         video = arguments.video and Path(arguments.video)
-        video = video and video.with_name(video.stem + suffix + video.suffix)
+        video = video and video.parent / (video.stem + suffix + video.suffix)
         with progress_display() as show:
             runs.append(train(arguments.target, seed=seed, suffix=suffix, video=video, on_progress=show, **options))
         print(_summary(runs[-1], arguments.target, video), flush=True)

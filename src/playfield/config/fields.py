@@ -121,6 +121,8 @@ def to_plain_value(value: Any, depth: int = 0) -> Any:
         return [to_plain_value(item, depth + 1) for item in value]
     if isinstance(value, PurePath):
         return str(value)
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays
+        return to_plain_value(value.tolist(), depth + 1)
     if value is None or type(value) in (bool, int, str) or (type(value) is float and not math.isnan(value)):
         return value
     raise ValueError("must be made of numbers, text, true, false, null, lists and sections")

@@ -9,11 +9,11 @@ from playfield.config.document import MAX_DEPTH, read_word, read_yaml, write_yam
 from playfield.config.fields import KeyPath
 from playfield.config.origins import Origins
 from playfield.config.parameters import Curriculum
-from playfield.config.schema import Config
+from playfield.config.schema import Config, GameSettings
 from playfield.config.validation import validate
 from playfield.spec.errors import PlayfieldError, suggest
 
-__all__ = ["dump_config", "load_config", "parse_assignment", "validate"]
+__all__ = ["dump_config", "load_config", "parse_assignment", "plain_parameters", "validate"]
 
 MAX_FILE_BYTES = 1_000_000
 _SET = "--set "
@@ -41,6 +41,11 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     """Splits `NAME=VALUE`, and reads the value as YAML."""
     name, value, _ = _read_assignment(text, place=f"'{text}'")
     return name, value
+
+
+def plain_parameters(parameters: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Parameters given in Python, as a config could hold them: a path becomes text, and a tuple a list."""
+    return validate(GameSettings, {"parameters": parameters}, lambda path: "").parameters
 
 
 def _read_assignment(text: str, place: str) -> tuple[str, Any, dict[KeyPath, str]]:

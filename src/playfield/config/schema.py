@@ -146,7 +146,7 @@ class Config(Section):
     first_stage: dict[str, PlainValue] | None = Field(
         default=None, description="Train first with these keys changed, as by --set, and start from the result."
     )
-    debug: bool = Field(default=False, description="Log in more detail.")
+    debug: bool = Field(default=False, description="Has no effect.")
 
     _origins: Origins = PrivateAttr(default_factory=Origins)
 

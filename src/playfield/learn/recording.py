@@ -49,7 +49,9 @@ class _Recorder(Actor):
     def __init__(self, player: Actor, spec: BehaviorSpec, episodes: int, seed: int, noise: Noise) -> None:
         self.episodes_left = episodes
         if np.shape(noise) not in ((), (spec.actions.parts,)):
-            raise PlayfieldError(f"noise must be one number, or one for each of the action's {spec.actions.parts} parts.")
+            raise PlayfieldError(
+                f"noise must be one number, or one for each of the action's {spec.actions.parts} parts."
+            )
         self._player, self._spec, self._noise = player, spec, np.broadcast_to(noise, spec.actions.parts)
         self._random = np.random.default_rng(seed).spawn(1)[0]  # not the stream of a player with the same seed
         self._chance = RandomActor(spec.actions, int(self._random.integers(2**63)))

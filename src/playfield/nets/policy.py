@@ -22,6 +22,11 @@ from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
 Inputs = Sequence[Tensor]  # observations as the network reads them, one tensor for each sensor
+# The config keys without which a policy's weights mean nothing.
+SHAPE_KEYS = (
+    *(("network_settings", key) for key in ("hidden_units", "num_layers", "normalize", "activation", "action_range")),
+    ("hyperparameters", "shared_critic"),
+)
 _NO_STD, _NO_MASKS = np.zeros(0, np.float32), np.zeros((0, 0), np.bool_)
 
 

@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,10 +21,10 @@ from playfield.learn.optimizer import minibatches_of, optimizer_for
 from playfield.nets.policy import Policy
 from playfield.run.exporting import export_model, onnx_path, try_export
 from playfield.run.folder import RunFolder, already_exists, claim_folder
-from playfield.run.hardware import PRECISIONS, default_threads, one_torch_thread, settle_hardware, threads_for
+from playfield.run.hardware import PRECISIONS, one_torch_thread, settle_hardware, threads_for
 from playfield.run.interrupts import deferred_interrupts
-from playfield.run.planning import name_behaviors
-from playfield.run.provenance import record_setup
+from playfield.run.planning import name_behaviors, settle_seed_and_threads
+from playfield.run.provenance import Changes, record_setup
 from playfield.run.shelf import ModelShelf, write_status
 from playfield.run.trainers import design_for, seed_for
 from playfield.spec.demonstration import Demonstration, join
@@ -84,7 +83,7 @@ def clone(
         cloning = _set_up(resolved, behavior, demonstration, training)
         folder = claim_folder(folder, named=bool(run_id), force=force)
         with folder.locked(), deferred_interrupts() as interrupted:
-            record_setup(folder, resolved, {"settings": list(settings), "parameters": {}})
+            record_setup(folder, resolved, Changes(name=run_id or "clone", settings=list(settings)))
             _train(cloning, resolved, behavior, training, held_out, epochs, folder, interrupted)
             fit = cloning.fit(held_out)
             _save(cloning.policy, fit, resolved, behavior, folder)
@@ -108,9 +107,7 @@ def _set_up(config: Config, behavior: str, demonstration: Demonstration, trainin
     settings, hardware = config.behavior(behavior), config.torch_settings
     if settings.network_settings.memory or not isinstance(settings.hyperparameters, PPOSettings):
         raise PlayfieldError("This version can't clone with memory or with trainer_type sac.")
-    if config.env_settings.seed < 0:
-        config.env_settings.seed = random.randrange(10_000)
-    hardware.threads = hardware.threads or default_threads()
+    settle_seed_and_threads(config)
     design = design_for(demonstration.spec, settings)
     policy = Policy(design, seed_for(config, f"weights of {behavior}"))
     try_export(policy)

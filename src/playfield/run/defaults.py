@@ -2,13 +2,8 @@
 
 from typing import Any
 
-from playfield.envs.catalog import open_environment
 
-
-def default_config(env: str, parameters: dict[str, Any]) -> dict[str, Any]:
-    """Settings that follow from the environment's actions."""
-    with open_environment(env, 1, parameters) as probe:
-        continuous = any(spec.actions.continuous for spec in probe.behaviors.values())
+def default_config(env: str) -> dict[str, Any]:
     return {
         "game": {"env": env, "count": 32, "held_out": {"validation": {"episodes": 20}}, "test": {"episodes": 100}},
         "default_settings": {
@@ -21,7 +16,7 @@ def default_config(env: str, parameters: dict[str, Any]) -> dict[str, Any]:
                 "batch_size": 512,
                 "num_epoch": 5,
                 "learning_rate": 3e-3,
-                "beta": 0.0 if continuous else 0.005,
+                "beta": 0.001,
                 "epsilon_schedule": "constant",
                 "max_grad_norm": 1.0,
                 "scale_rewards": True,

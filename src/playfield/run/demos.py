@@ -56,25 +56,20 @@ def record_demo(
 
     With probability `noise` a random action is taken, while the player's own is recorded.
     """
-    from playfield.envs.catalog import require_harmless
     from playfield.learn.recording import record
-    from playfield.run.evaluation import MAX_EPISODES
+    from playfield.run.evaluation import choose_game
     from playfield.run.hardware import default_threads, one_torch_thread
     from playfield.run.players import load_player
     from playfield.run.scores import Exam
 
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
     if not 0 <= noise <= 1:
         raise PlayfieldError(f"noise is a probability, from 0 to 1, not {noise}.")
     path, player = _claim(output, force), load_player(os.fspath(model))
-    if (origin := player.origin) and origin.env and env in (None, origin.env):
-        env, parameters = env or require_harmless(origin.env, player.name), {**origin.parameters, **(parameters or {})}
-    if env is None:
-        raise PlayfieldError(f"Say which environment {player.name} should play, with --env.")
+    env, origin = choose_game(player, env)
+    parameters = {**(origin.parameters if origin else {}), **(parameters or {})}
 
     threads = default_threads()
-    with one_torch_thread(), Exam(env, parameters or {}, episodes, seed, threads).env as game:
+    with one_torch_thread(), Exam(env, parameters, episodes, seed, threads).env as game:
         names = list(game.behaviors)
         if behavior is None and len(names) > 1:
             raise PlayfieldError(f"Say which of {', '.join(names)} to record, with --behavior.")

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playfield.envs.catalog import open_environment, require_harmless
+from playfield.config.reading import plain_parameters
+from playfield.envs.catalog import is_compiled, open_environment, require_harmless
 from playfield.envs.environment import Environment
-from playfield.formats.files import replacing
+from playfield.formats.files import replacing, require_file_path
+from playfield.formats.models import Origin
 from playfield.formats.video import check_video_path, write_video
 from playfield.learn.collector import Actor, Collector
 from playfield.run.hardware import default_threads, one_torch_thread
@@ -19,7 +21,6 @@ from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
 MAX_VIDEO_SECONDS = 180
-MAX_EPISODES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,14 @@ def evaluate(
     By default it plays the model's own game with the config's `test` parameters, on levels that neither training nor
     the held-out sets saw. `video` shows one more episode, from the first one's start.
     """
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
     player = load_player(os.fspath(model))
-    env, parameters = choose_game(player, env, parameters or {}, episodes)
+    env, origin = choose_game(player, env)
+    changes = (origin.test_parameters if origin else {}) | plain_parameters(parameters)
+    parameters = unseen(env, origin.parameters if origin else {}, changes, TEST_LEVELS, episodes)
     if video is not None:
-        check_video_path(Path(video))
+        check_video(Path(video), env, parameters)
+    if csv is not None:
+        require_file_path(Path(csv))
 
     def cast(game: Environment) -> dict[str, Actor]:
         names = enumerate(game.behaviors)
@@ -74,19 +77,23 @@ def evaluate(
     return evaluation
 
 
-def choose_game(
-    player: Player, env: str | None, changes: Mapping[str, Any], episodes: int
-) -> tuple[str, dict[str, Any]]:
-    """The environment and its parameters. What the model was trained with applies only to its own game."""
+def choose_game(player: Player, env: str | None) -> tuple[str, Origin | None]:
+    """The environment, and where the player was trained if that was the same one."""
     origin = player.origin
     if origin and origin.env and env in (None, origin.env):
-        changes = {**origin.test_parameters, **changes}
-        return env or require_harmless(origin.env, player.name), unseen(
-            origin.env, origin.parameters, changes, TEST_LEVELS, episodes
-        )
+        return env or require_harmless(origin.env, player.name), origin
     if env is None:
         raise PlayfieldError(f"Say which environment {player.name} should play, with --env.")
-    return env, unseen(env, {}, changes, TEST_LEVELS, episodes)
+    return env, None
+
+
+def check_video(path: Path, env: str, parameters: Mapping[str, Any]) -> None:
+    """Raise now what recording would raise after long work."""
+    check_video_path(path)
+    if not is_compiled(env):  # Gymnasium's often need another package
+        with open_environment(env, 1, parameters, drawn=True) as game:
+            game.reset(0)
+            game.render()
 
 
 def _film(collector: Collector, seed: int) -> Iterator[Array]:

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -117,10 +118,15 @@ class RunFolder:
             pass
         aside = self.path.parent / REPLACED / self.path.name
         with writing(aside):
+            aside.parent.mkdir(exist_ok=True)
+            moved = self.path.rename(
+                Path(tempfile.mkdtemp(dir=aside.parent)) / aside.name
+            )  # may fail, so it goes first
             if aside.exists():
                 shutil.rmtree(aside)
-            aside.parent.mkdir(exist_ok=True)
-            return self.path.rename(aside)
+            moved.rename(aside)
+            moved.parent.rmdir()
+        return aside
 
 
 def claim_folder(folder: RunFolder, named: bool, force: bool) -> RunFolder:
@@ -142,9 +148,12 @@ def already_exists(folder: RunFolder) -> PlayfieldError:
 
 
 def latest_run(results_dir: Path, name: str) -> RunFolder:
-    """The most recently trained of `name`, `name-2`, `name-3` and so on."""
-    runs = [run for run in runs_in(results_dir) if re.fullmatch(rf"{re.escape(name)}(-\d+)?", run.path.name)]
-    return runs[-1] if runs else RunFolder.named(results_dir, name)
+    """The most recently trained of the runs that were given `name`, with a number if it was taken."""
+    for run in reversed(runs_in(results_dir)):
+        numbered = run.path.parent == results_dir and re.fullmatch(rf"{re.escape(name)}(-\d+)?", run.path.name)
+        if numbered and run.read_log("provenance").get("changes", {}).get("name", name) == name:
+            return run
+    return RunFolder.named(results_dir, name)
 
 
 def runs_in(results_dir: Path) -> list[RunFolder]:

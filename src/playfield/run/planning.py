@@ -13,9 +13,12 @@ from playfield.config.reading import load_config
 from playfield.config.schema import BehaviorSettings, Config
 from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment, require_harmless
 from playfield.games import presets
+from playfield.nets.policy import SHAPE_KEYS
 from playfield.run.defaults import default_config
 from playfield.run.folder import RunFolder, already_exists, file_name, latest_run
 from playfield.run.hardware import default_threads
+from playfield.run.provenance import Changes, read_changes
+from playfield.run.shelf import saved_models
 from playfield.spec.errors import PlayfieldError, suggest
 
 _CHOSEN = {"game": ["env", "count"], "env_settings": ["seed"], "torch_settings": ["device", "precision", "threads"]}
@@ -42,7 +45,7 @@ class Plan:
     env: str
     folder: RunFolder
     named: bool  # by the user; otherwise a taken name gets a number
-    changes: dict[str, Any]  # the settings and parameters asked for, which a resumed run applies again
+    changes: Changes
     from_preset: bool
     written_as: dict[str, str] = field(default_factory=dict)  # each behavior's name in the config
 
@@ -58,7 +61,7 @@ class Plan:
         return place.startswith("--set") if self.from_preset else bool(place)
 
     def locate_parameter(self, name: str) -> str:
-        if name in self.changes["parameters"]:
+        if name in self.changes.parameters:
             return f"--param {name}"
         return self.config.locate("game", "parameters", name) or self.config.locate("environment_parameters", name)
 
@@ -69,8 +72,8 @@ def make_plan(request: Request) -> Plan:
     if request.demo:
         request = replace(request, settings=[*_demo_settings(config, request.demo), *request.settings])
         config = load_config(source, request.settings)
-    if config.first_stage:  # so that a mistake in it comes up now
-        load_config(source, [*request.settings, *first_stage_settings(config)])
+    if config.first_stage:
+        _check_first_stage(config, load_config(source, [*first_stage_settings(config), *request.settings]))
     saving = config.checkpoint_settings
     results_dir = Path(request.results_dir or saving.results_dir)
     run_id = request.run_id or (saving.run_id if "run_id" in saving.model_fields_set else None)
@@ -79,37 +82,35 @@ def make_plan(request: Request) -> Plan:
     flagged = request.resume or request.force or request.initialize_from
     resume = request.resume if flagged else saving.resume or saving.load_model
     force = request.force if flagged else saving.force and not resume
-    initialize_from = request.initialize_from or saving.initialize_from
     if resume and force:
         raise PlayfieldError("--resume continues a run and --force replaces it. Choose one.")
 
     folder = latest_run(results_dir, name) if resume and not run_id else RunFolder.named(results_dir, name)
-    changes: dict[str, Any] = {"settings": list(request.settings), "parameters": request.parameters}
-    env = request.env or config.game.env
+    resume = resume and (folder.is_run() or not request.suffix)  # of several seeds, some may not have begun
+    changes = Changes(name=name, env=request.env, settings=request.settings, parameters=request.parameters)
     if resume:
-        folder.require_run()
-        earlier = folder.read_log("provenance").get("changes", {})
-        changes = {
-            "settings": [*earlier.get("settings", []), *request.settings],
-            "parameters": earlier.get("parameters", {}) | request.parameters,
-        }
-        config = _resumed_config(folder, source, request, changes["settings"], env)
+        changes = changes.after(_earlier_changes(folder))
+        config = _resumed_config(folder, source, request, changes, changes.env or config.game.env)
     elif run_id and not force and not folder.is_free():
         raise already_exists(folder)
 
-    env = env or config.game.env
-    if env and env not in (request.env, request.target):
+    env = _settle_game(config, changes.env or config.game.env, changes.parameters)
+    if env not in (request.env, request.target):
         require_harmless(env, request.target)
-    env = _settle_game(config, env, changes["parameters"])
     saving = config.checkpoint_settings
+    if not (resume and folder.config.exists()):
+        saving.initialize_from = _starting_run(request, saving.initialize_from, results_dir)
     saving.results_dir, saving.run_id = str(results_dir), folder.path.relative_to(results_dir).as_posix()
     saving.resume, saving.force, saving.load_model = resume, force, False
-    saving.initialize_from = saving.initialize_from if resume and folder.config.exists() else initialize_from
+    settle_seed_and_threads(config)
+    config.game.count = config.game.count or _default_count(config, env)
+    return Plan(config, env, folder, named=bool(run_id), changes=changes, from_preset=request.target in presets())
+
+
+def settle_seed_and_threads(config: Config) -> None:
     if config.env_settings.seed < 0:
         config.env_settings.seed = random.randrange(10_000)
     config.torch_settings.threads = config.torch_settings.threads or default_threads()
-    config.game.count = config.game.count or _default_count(config, env)
-    return Plan(config, env, folder, named=bool(run_id), changes=changes, from_preset=request.target in presets())
 
 
 def name_behaviors(config: Config, names: Sequence[str]) -> dict[str, str]:
@@ -142,7 +143,7 @@ def _find_source(request: Request) -> Path | dict[str, Any]:
     if is_environment(target):
         if request.env not in (None, target):
             raise PlayfieldError(f"Two environments are named: {target} and --env {request.env}.")
-        return default_config(target, request.parameters)
+        return default_config(target)
     if Path(target).suffix.lower() in (".yaml", ".yml") or Path(target).is_file():
         return Path(target)
     raise PlayfieldError(
@@ -169,18 +170,41 @@ def _default_name(target: str) -> str:
     return file_name(target.removeprefix(GYM_PREFIX) if is_environment(target) else Path(target).stem)
 
 
+def _check_first_stage(config: Config, first: Config) -> None:
+    for name in [*config.behaviors] or ["default_settings"]:
+        for key in map(".".join, SHAPE_KEYS):
+            if attrgetter(key)(first.behavior(name)) != attrgetter(key)(config.behavior(name)):
+                raise PlayfieldError(f"first_stage can't change {key}: the second stage goes on with its weights.")
+
+
+def _starting_run(request: Request, written: str | None, results_dir: Path) -> str | None:
+    """Each of several seeds starts from its own run, if there is one. A preset means the latest run of the name."""
+    if (start := request.initialize_from or written) is None:
+        return None
+    own = start + request.suffix
+    if not request.initialize_from and request.target in presets():
+        own = latest_run(results_dir, own).path.name
+    return own if RunFolder(results_dir / own).is_run() else start
+
+
+def _earlier_changes(folder: RunFolder) -> Changes:
+    if saved_models(folder) and not folder.checkpoint.exists():
+        raise PlayfieldError(f"{folder.path} has a model but no checkpoint. Start from it with --initialize-from.")
+    return read_changes(folder)
+
+
 def _resumed_config(
-    folder: RunFolder, source: Path | dict[str, Any], request: Request, settings: list[str], env: str | None
+    folder: RunFolder, source: Path | dict[str, Any], request: Request, changes: Changes, env: str | None
 ) -> Config:
     """The user's own file is read again, since they may have edited it. Otherwise the run goes on as it was set up."""
     if not folder.config.exists():
-        return load_config(source, settings)
+        return load_config(source, changes.settings)
     stored = load_config(folder.config, request.settings)
     if env not in (None, stored.game.env):
         raise PlayfieldError(f"{folder.path} was trained on {stored.game.env}, not {env}.")
     if source != Path(request.target):
         return stored
-    config = load_config(source, settings)
+    config = load_config(source, changes.settings)
     for section, keys in _CHOSEN.items():
         for key in keys:
             if getattr(getattr(config, section), key) in (None, -1):

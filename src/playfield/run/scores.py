@@ -10,9 +10,11 @@ from playfield.envs.catalog import is_compiled, open_environment
 from playfield.envs.environment import Environment
 from playfield.learn.collector import Actor, Collector
 from playfield.learn.episodes import Episode
+from playfield.spec.errors import PlayfieldError
 
 # Added to training's `first_level`. There are at most a million `levels`, so the three ranges never meet.
 VALIDATION_LEVELS, TEST_LEVELS = 1_000_000, 2_000_000
+MAX_EPISODES, MAX_EPISODE_STEPS = 1_000_000, 100_000
 _MOST_LEVELS = 1000
 _MOST_AT_ONCE = {True: 1024, False: 32}  # compiled games, and others
 
@@ -73,12 +75,15 @@ class Exam:
         threads: int = 1,
         locate: Callable[[str], str] = lambda _: "",
     ) -> None:
+        if not 1 <= episodes <= MAX_EPISODES:
+            raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
         count = min(episodes, _MOST_AT_ONCE[is_compiled(env)])
         self.env: Environment = open_environment(env, count, parameters, threads=threads, locate=locate)
         self.seed = seed
         self._quotas = [len(range(game, episodes, count)) for game in range(count)]
 
-    def play(self, actors: Mapping[str, Actor]) -> dict[str, Score]:
+    def play(self, actors: Mapping[str, Actor], abandoned: Callable[[], bool] = lambda: False) -> dict[str, Score]:
+        """Each behavior's score, or none if it was `abandoned`."""
         collector = Collector(self.env, actors)
         collector.reset(self.seed)
         owed = {
@@ -87,12 +92,21 @@ class Exam:
             for agent in step.decisions.agents.tolist()
         }
         played: dict[str, list[Episode]] = {behavior: [] for behavior in actors}
+        waited = 0
         while owed:
+            if abandoned():
+                return {}
+            if (waited := waited + 1) > MAX_EPISODE_STEPS:
+                raise PlayfieldError(
+                    f"An episode of {self.env.name} hasn't ended after {MAX_EPISODE_STEPS:,} steps, so it can't be "
+                    "scored. Give a Gymnasium environment a limit with --param max_episode_steps=N."
+                )
             collector.step()
             for behavior, tracker in collector.episodes.items():
                 for episode in tracker.take():
                     if left := owed.pop((behavior, episode.agent), 0):
                         played[behavior].append(episode)
+                        waited = 0
                     if left > 1:
                         owed[behavior, episode.agent] = left - 1
         return {behavior: Score(sorted(episodes, key=lambda e: e.agent)) for behavior, episodes in played.items()}

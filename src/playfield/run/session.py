@@ -95,7 +95,9 @@ class Session:
             try:
                 exact = self._restore(saved)
             except (KeyError, ValueError, TypeError, IndexError, RuntimeError) as error:
-                raise PlayfieldError(f"{self._folder.checkpoint} is damaged: {error!r}") from error
+                raise PlayfieldError(
+                    f"{self._folder.checkpoint} doesn't fit this config, or is damaged: {error}"
+                ) from error
         if not exact:
             steps = sum(pupil.trainer.steps for pupil in self.pupils.values())
             self._collector.reset(seed_for(self._config, f"games from step {steps}"))
@@ -116,7 +118,7 @@ class Session:
                 self._save(self.pupils, exact=False)  # the weights are sound, but the games stopped mid-step
             raise
         self._save(self.pupils)
-        if ending != "interrupted" and self._examine():
+        if self._examine(interrupted):
             self._save({})
         return ending
 
@@ -136,7 +138,7 @@ class Session:
                     if checkpoint.passed(pupil.trainer.steps):
                         to_save[name] = pupil
             if to_examine:
-                self._examine()
+                self._examine(interrupted)
             if to_save:
                 self._save(to_save)
             if now - shown >= _PROGRESS_SECONDS:
@@ -167,13 +169,17 @@ class Session:
         reward = pupil.held_out_reward if self._exams else pupil.journal.recent_reward if enough else None
         return reward is not None and reward >= score
 
-    def _examine(self) -> bool:
+    def _examine(self, interrupted: Callable[[], bool]) -> bool:
         """Play the held-out sets, unless no policy has changed since they were last played."""
-        if not self._exams or all(pupil.examined_at == pupil.trainer.updated_at for pupil in self.pupils.values()):
+        if (
+            interrupted()
+            or not self._exams
+            or all(pupil.examined_at == pupil.trainer.updated_at for pupil in self.pupils.values())
+        ):
             return False
         for number, (set_name, exam) in enumerate(self._exams.items()):
             actors = {name: PolicyActor(pupil.trainer.policy, exam.seed) for name, pupil in self.pupils.items()}
-            for name, score in exam.play(actors).items():
+            for name, score in exam.play(actors, interrupted).items():
                 pupil = self.pupils[name]
                 pupil.examined_at = pupil.trainer.updated_at
                 pupil.journal.held_out(set_name, pupil.trainer.steps, score)
@@ -202,9 +208,22 @@ class Session:
             }
             for name, pupil in self.pupils.items()
         }
-        content = {"parameters": self._config.game.parameters, "collector": collector, "behaviors": behaviors}
+        content = {
+            "parameters": self._config.game.parameters,
+            "judge": self._judge(),
+            "collector": collector,
+            "behaviors": behaviors,
+        }
         save_archive(self._folder.checkpoint, CHECKPOINT, content)
         write_status(self._folder, {name: pupil.shelf for name, pupil in self.pupils.items()})
+
+    def _judge(self) -> Tree:
+        """What the best model's score depends on."""
+        game = self._config.game
+        return {
+            "parameters": game.parameters,
+            "set": next((each.model_dump() for each in game.held_out.values()), None),
+        }
 
     def _restore(self, saved: Tree) -> bool:
         """Returns whether the games too are as they were. Otherwise their unfinished episodes are dropped."""
@@ -221,5 +240,5 @@ class Session:
             own = saved["behaviors"][name]
             pupil.trainer.restore(own["trainer"], with_rollout=exact)
             pupil.journal.restore(own["journal"], pupil.trainer.steps)
-            pupil.shelf.restore(own["shelf"], same_game=saved["parameters"] == self._config.game.parameters)
+            pupil.shelf.restore(own["shelf"], same_judge=saved["judge"] == self._judge())
         return exact

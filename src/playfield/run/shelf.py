@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from playfield import __version__
 from playfield.formats.archive import Tree
-from playfield.formats.files import writing
 from playfield.formats.models import Model, save_model
 from playfield.run.folder import RunFolder
 
@@ -33,17 +33,17 @@ class ModelShelf:
 
     def delete_dropped(self) -> None:
         while self._dropped:
-            with writing(path := self._folder.model(self._behavior, self._dropped.pop())):
-                path.unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows someone may have it open, which is no reason to stop training
+                self._folder.model(self._behavior, self._dropped.pop()).unlink()
 
     def status(self) -> Tree:
         """This behavior's part of `training_status.json`."""
         final = self._kept[-1] if self._kept else None
         return {"checkpoints": self._kept, "final_checkpoint": final, "best_checkpoint": self.best}
 
-    def restore(self, status: Tree, same_game: bool) -> None:
-        """A best score means nothing once the game's parameters have changed."""
-        self._kept, self.best = status["checkpoints"], status["best_checkpoint"] if same_game else None
+    def restore(self, status: Tree, same_judge: bool) -> None:
+        """A best score means nothing once the game or its held-out set has changed."""
+        self._kept, self.best = status["checkpoints"], status["best_checkpoint"] if same_judge else None
 
     def _save(self, path: Path, model: Model, reward: float | None) -> dict[str, Any]:
         save_model(path, model)

@@ -5,19 +5,16 @@ from pathlib import Path
 
 from playfield.config.schema import Config
 from playfield.envs.environment import Environment
-from playfield.nets.policy import Policy, PolicyDesign
+from playfield.nets.policy import SHAPE_KEYS, Policy, PolicyDesign
 from playfield.run.folder import RunFolder
 from playfield.run.planning import Plan
 from playfield.run.players import load_player
 from playfield.spec.errors import PlayfieldError
 
-_NETWORK_KEYS = ("hidden_units", "num_layers", "normalize", "activation", "action_range")
-
 
 def shape_of(design: PolicyDesign) -> dict[tuple[str, str], object]:
-    """The config keys without which a policy's weights mean nothing, and their values."""
-    network = {("network_settings", key): getattr(design.network, key) for key in _NETWORK_KEYS}
-    return {**network, ("hyperparameters", "shared_critic"): design.shared_critic}
+    sections = {"network_settings": design.network, "hyperparameters": design}
+    return {(section, key): getattr(sections[section], key) for section, key in SHAPE_KEYS}
 
 
 def require_same_shape(saved: PolicyDesign, wanted: dict[tuple[str, str], object], source: object) -> None:
@@ -46,7 +43,7 @@ def starting_policies(plan: Plan, env: Environment) -> dict[str, Policy]:
         adopted = {key: value for key, value in shape.items() if value != wanted[key]}
         for (section, key), value in adopted.items():
             setattr(getattr(settings, section), key, value)
-            plan.changes["settings"].append(f"{section}.{key}={value}")
+            plan.changes.settings.append(f"{section}.{key}={value}")
         taken = "".join(f", with its {key} {value}" for (_, key), value in adopted.items())
         logging.getLogger("playfield").info(f"{behavior} starts from {player.name}{taken}.")
     return policies

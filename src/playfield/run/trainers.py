@@ -51,7 +51,12 @@ def build_trainers(config: Config, env: Environment, starts: Mapping[str, Policy
     """`starts` holds the policies whose weights some behaviors begin with."""
     designs = {name: design_for(spec, config.behavior(name)) for name, spec in env.behaviors.items()}
     settle_hardware(config, designs)
-    return {name: _build_trainer(config, env, name, design, starts.get(name)) for name, design in designs.items()}
+    try:
+        return {name: _build_trainer(config, env, name, design, starts.get(name)) for name, design in designs.items()}
+    except RuntimeError as error:
+        if "allocate" not in str(error):  # PyTorch has no class for running out of ordinary memory
+            raise
+        raise PlayfieldError("There isn't enough memory for this network and buffer_size.") from error
 
 
 def _build_trainer(config: Config, env: Environment, name: str, design: PolicyDesign, start: Policy | None) -> PPO:

@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from playfield.config.reading import plain_parameters
 from playfield.config.schema import Config
 from playfield.envs.catalog import open_environment
-from playfield.formats.video import check_video_path
-from playfield.run.evaluation import Evaluation, evaluate
+from playfield.run.evaluation import Evaluation, check_video, evaluate
 from playfield.run.exporting import export
 from playfield.run.folder import RunFolder, claim_folder
 from playfield.run.hardware import one_torch_thread
@@ -72,16 +72,17 @@ def train(
         run_id=run_id,
         results_dir=os.fspath(results_dir or "") or None,
         settings=[*settings, *(f"{key}={value}" for key, value in flags.items() if value is not None)],
-        parameters=dict(parameters or {}),
+        parameters=plain_parameters(parameters),
         resume=resume,
         force=force,
         initialize_from=os.fspath(initialize_from or "") or None,
         demo=os.fspath(demo or "") or None,
         suffix=suffix,
     )
+    plan = make_plan(request)
     if video is not None:
-        check_video_path(Path(video))
-    run = _train(make_plan(request), Limits(time_limit, stop_at), on_progress)
+        check_video(Path(video), plan.env, plan.config.game.parameters)
+    run = _train(plan, Limits(time_limit, stop_at), on_progress)
     test_set = run.config.game.test
     if run.has_model and run.ending != "interrupted" and (test_set or video):
         episodes = test_set.episodes if test_set else 1
@@ -107,10 +108,12 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
             f"seed {plan.config.env_settings.seed}, {hardware.device} in {hardware.precision}."
         )
         before, start = session.progress(), time.perf_counter()
-        ending = session.run(stack.enter_context(deferred_interrupts()), limits, on_progress)
+        interrupted = stack.enter_context(deferred_interrupts())
+        ending = session.run(interrupted, limits, on_progress)
         progress, seconds = session.progress(), time.perf_counter() - start
         on_progress(progress)
         export(folder.path)
+        ending = "interrupted" if interrupted() else ending
     steps = sum(progress[name].steps - before[name].steps for name in progress)
     if earlier:
         steps, seconds = steps + earlier.steps, seconds + earlier.seconds
@@ -124,7 +127,7 @@ def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progres
         target=str(folder.config),
         env=plan.env,
         run_id=f"{saving.run_id}/{FIRST_STAGE}",
-        settings=[*first_stage_settings(plan.config), *plan.changes["settings"], "first_stage=null"],
+        settings=[*first_stage_settings(plan.config), *plan.changes.settings, "first_stage=null"],
         resume=RunFolder(folder.path / FIRST_STAGE).is_run(),
     )
     return _train(make_plan(request), limits, on_progress)
