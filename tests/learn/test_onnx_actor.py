@@ -148,7 +148,6 @@ def test_the_official_models_play(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("track", BUILT_IN)
 def test_the_racer_trained_in_unity_finishes_our_tracks(track):
-    episodes = 1000 if track == "test" else 100  # it finishes about 93% there, which 100 runs can't tell from 90%
     model, parameters = SAMPLES / "racer/unity-trained.onnx", {"layout": "unity", "track": track}
-    evaluation = playfield.evaluate(model, env="racer", parameters=parameters, episodes=episodes)
+    evaluation = playfield.evaluate(model, env="racer", parameters=parameters)
     assert evaluation.behaviors["Racer"].metrics["finished"] >= 0.9

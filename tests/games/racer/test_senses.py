@@ -46,6 +46,17 @@ def expected_frame(car, tracks, unity, length):
     here, lines = racing.positions(car), racing.segments_of(tracks.checkpoints, car["track"])
     solid = np.vstack([racing.segments_of(tracks.walls, car["track"]), racing.obstacle_sides(car["obstacles"][:8])])
     to_solid, to_lines = (racing.ray_distances(here, directions, each) / length for each in (solid, lines))
+    if unity:  # each is a slab, 1.35 deep either way, that shows from outside only
+        normals = (
+            (lines[:, 2:] - lines[:, :2])[:, ::-1]
+            * (1, -1)
+            / np.linalg.norm(lines[:, 2:] - lines[:, :2], axis=1)[:, None]
+        )
+        offsets = ((here - lines[:, :2]) * normals).sum(axis=1, keepdims=True)
+        to_lines = (
+            racing.ray_distances(here, directions, lines + 1.35 * np.sign(offsets) * np.tile(normals, 2)) / length
+        )
+        to_lines[:, abs(offsets[:, 0]) < 1.35] = np.inf
     wall, line, ahead = to_solid.min(axis=1), to_lines.min(axis=1), to_lines.argmin(axis=1) - car["checkpoints"]
     if unity:
         left, right = lines[max(car["checkpoints"] - 1, 0)].view(complex)

@@ -1,10 +1,11 @@
 """What the car observes: its bearing, wall rays and checkpoint rays."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from playfield.games.racer.rules import RAYS, obstacle_side, obstacle_within
+from playfield.games.racer.rules import HALF_LENGTH, RAYS, obstacle_side, obstacle_within
 from playfield.games.racer.tracks import CHECKPOINTS
 from playfield.kit.game import Record, World
 from playfield.kit.geometry import turned
@@ -64,8 +65,21 @@ def _cast_rays(car: Record, world: World) -> None:
     for index in nearby(tracks.checkpoints, car.track, x, z):
         line = tracks.checkpoints.segments[index]
         x0, z0, x1, z1 = line[0] - x, line[1] - z, line[2] - x, line[3] - z
+        if tracks.unity_layout:
+            x0, z0, x1, z1 = _near_face(x0, z0, x1, z1, world.rules.checkpoint_reach - np.float32(HALF_LENGTH))
         ahead = np.int64(index) - car.track * CHECKPOINTS - car.checkpoints
         if ahead == 0 or (ahead > 0 and not tracks.unity_layout):
             cast_fan(car.rays_x, car.rays_z, car.wanted_nearness, x0, z0, x1, z1)
         else:
             cast_fan(car.rays_x, car.rays_z, car.other_nearness, x0, z0, x1, z1)
+
+
+def _near_face(x0: float, z0: float, x1: float, z1: float, depth: float) -> tuple[float, float, float, float]:
+    """The side facing the origin of a slab that reaches `depth` either way from a segment. From inside, none shows."""
+    length = math.hypot(x1 - x0, z1 - z0)
+    away = (x0 * z1 - z0 * x1) / length
+    if abs(away) < depth:
+        return x0, z0, x0, z0
+    share: Any = np.float32(max(depth, 0.0) / math.copysign(length, away))
+    shift_x, shift_z = (z1 - z0) * share, (x0 - x1) * share
+    return x0 - shift_x, z0 - shift_z, x1 - shift_x, z1 - shift_z
