@@ -39,7 +39,7 @@ def training_state(folder):
 
     def frozen(value):
         if isinstance(value, dict):
-            return {key: frozen(item) for key, item in value.items() if key != "shelf"}
+            return {key: frozen(item) for key, item in value.items() if key not in ("shelf", "judge")}
         return (value.shape, value.tobytes()) if isinstance(value, np.ndarray) else value
 
     return frozen(load_archive(folder / "checkpoint.safetensors", CHECKPOINT))

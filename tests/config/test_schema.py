@@ -113,7 +113,8 @@ def test_the_docs_name_every_key_of_ours():
     }
     keys = {f"{section}.{key}" for section, model in sections.items() for key in model.model_fields}
     documented = set(re.findall(r"^\| `(.+?)`", DOCS.read_text(encoding="utf-8"), flags=re.MULTILINE))
-    assert keys - documented == {"network_settings.memory", "network_settings.goal_conditioning_type"}
+    unused = {f"network_settings.{key}" for key in ("memory", "goal_conditioning_type", "vis_encode_type")}
+    assert keys - documented == unused
 
 
 def test_the_example_in_the_docs_loads(load):

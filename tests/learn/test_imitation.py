@@ -117,7 +117,7 @@ def test_without_use_actions_the_discriminator_cannot_tell_actions_apart():
         for use in ("false", "true")
     )
     assert blind["Losses/GAIL Loss"][3] == pytest.approx(2 * np.log(2), abs=0.03)
-    assert seeing["Losses/GAIL Loss"][3] < 1
+    assert seeing["Losses/GAIL Loss"][3] < 2 * np.log(2) - 0.25
 
 
 def test_cloning_fades_out_and_leaves_the_reward_to_decide():

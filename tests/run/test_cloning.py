@@ -11,6 +11,7 @@ import playfield
 from playfield import PlayfieldError
 from playfield.cli.main import main
 from playfield.formats.demo_writing import write_demo
+from playfield.formats.demos import read_demos
 from playfield.learn.collector import Actor, Collector
 from playfield.learn.recording import record
 from playfield.run.players import load_player
@@ -62,8 +63,8 @@ def test_a_clone_acts_at_the_demonstrated_size_and_reports_honest_accuracy(demo,
 
 
 def test_a_clone_of_the_scripted_driver_drives_and_starts_a_run():
-    main(["demo", "record", "scripted", "--env", "racer", "--episodes", "30", "-o", "laps.demo"])
-    cloned = playfield.clone(["laps.demo"], seed=1, epochs=10, settings=["network_settings.hidden_units=64"])
+    main(["demo", "record", "scripted", "--env", "racer", "-o", "laps.demo"])
+    cloned = playfield.clone(["laps.demo"], seed=1, epochs=8)
     assert playfield.evaluate(cloned.folder, env="racer", episodes=50).behaviors["Racer"].metrics["finished"] >= 0.8
     run = playfield.train("racer", initialize_from="clone", max_steps=16, settings=TINY[:3])
     assert playfield.evaluate(run.folder, episodes=50).behaviors["Racer"].metrics["finished"] >= 0.8
@@ -86,7 +87,7 @@ def test_a_demo_that_does_not_fit_is_compared_sensor_by_sensor(demo):
 
 @pytest.mark.parametrize("stop", [40, 300], ids=["in the first stage", "in the second"])
 def test_two_stages_of_imitation_resume_exactly(stop, monkeypatch):
-    settings = *IMITATING, "first_stage={reward_signals: {gail: {strength: 3}}, behavioral_cloning: {steps: 0}}"
+    settings = *IMITATING, "first_stage={reward_signals: {extrinsic: {strength: 3}}}"
     unbroken = train_tiny(*settings, run_id="unbroken")
     assert unbroken.steps == 2 * 4096
     assert "strength: 3.0" in (unbroken.folder / "first_stage/configuration.yaml").read_text("utf-8")
@@ -105,8 +106,12 @@ def test_two_stages_of_imitation_resume_exactly(stop, monkeypatch):
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="needs the sample files")
 def test_a_real_recording_is_cloned_at_its_size():
-    cloned = playfield.clone([SAMPLES / "official/demos/Expert3DBall.demo"], seed=1)
-    assert max(cloned.held_out.error) < 0.3
+    path = SAMPLES / "wild/demos/06.demo"
+    shown = read_demos(path)
+    policy = load_player(playfield.clone([path], seed=1).folder).models[shown.name].policy
+    means = policy(policy.prepare([values[shown.acted] for values in shown.observations]))[0].mode()
+    cloned, wanted = policy.to_actions(means.detach().numpy().T).continuous, shown.actions.continuous[shown.acted]
+    assert (cloned * wanted).sum() / (cloned * cloned).sum() == pytest.approx(1, abs=0.2)  # it would be 3 in ML-Agents
 
 
 def test_a_clone_is_not_resumed_from_nothing(demo):

@@ -23,7 +23,12 @@ def add_command(commands: Commands) -> None:
     add("--env", help="a game or gym:ID (default: the model's own)")
     add("--episodes", type=whole, default=65, metavar="N", help="default: 65")
     add("--seed", type=whole, default=0, metavar="N", help="default: 0")
-    add("--noise", type=number, default=0.0, metavar="P", help="how often to act at random, yet record the own action")
+    add(
+        "--noise",
+        type=number,
+        metavar="P",
+        help="chance of a random action (default: the game's for `scripted`, else 0)",
+    )
     add_parameters(record)
     add("--deterministic", action="store_true", help="take the likeliest action in place of a sample")
     add("--behavior", metavar="NAME", help="the one to record, where there are several")

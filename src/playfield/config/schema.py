@@ -60,7 +60,7 @@ class HeldOutSettings(Section):
 
 class ScriptedDemoSettings(Section):
     episodes: Whole = Field(default=65, ge=1, le=10**5, description="Episodes to record.")
-    noise: Fraction | list[Fraction] = Field(default=0.0, description="Chance of a slip, or one for each action part.")
+    noise: Fraction | list[Fraction] | None = Field(default=None, description="Chance of a slip; null is the game's.")
 
 
 class GameSettings(Section):

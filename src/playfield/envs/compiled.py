@@ -19,7 +19,7 @@ class CompiledEnvironment(Environment):
         self.name = name
         self.batch = GameBatch(game, count, threads)
         self.behaviors = self.batch.behaviors
-        self.steps_per_second = game.steps_per_second
+        self.steps_per_second, self.demo_noise = game.steps_per_second, game.demo_noise or 0.0
         self._players: dict[str, slice] = {}
         for behavior, numbers in itertools.groupby(range(len(game.players)), lambda p: game.players[p].behavior):
             if behavior in self._players:

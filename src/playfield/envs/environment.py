@@ -1,7 +1,7 @@
 """The one contract between every kind of environment and whoever plays it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from playfield.spec.behavior import BehaviorSpec
@@ -9,6 +9,7 @@ from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array, Step
 
 Steps = Mapping[str, Step]
+Noise = float | Sequence[float]  # the chance of a random action, or of each part of one
 
 
 class Environment(ABC):
@@ -20,6 +21,7 @@ class Environment(ABC):
     name: str
     behaviors: Mapping[str, BehaviorSpec]
     steps_per_second: float = 30.0  # in real time
+    demo_noise: Noise = 0.0  # what suits a demonstration by its scripted player
 
     @abstractmethod
     def reset(self, seed: int) -> Steps:

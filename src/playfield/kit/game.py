@@ -58,6 +58,7 @@ class Game(ABC):
     fields: ClassVar[list[tuple[Any, ...]]]  # as for `numpy.dtype`; all are zero when `reset` is called
     measures: ClassVar[tuple[str, ...]] = ()  # the fields that are reported when an episode ends
     steps_per_second: ClassVar[float] = 50.0
+    demo_noise: ClassVar[tuple[float, ...]] = ()  # for each part of an action, how often a scripted demonstration slips
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
 
     def __init__(self, parameters: GameParameters) -> None:

@@ -1,11 +1,11 @@
 """Record whole episodes of one behavior as a demonstration."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from playfield.envs.environment import Environment
+from playfield.envs.environment import Environment, Noise
 from playfield.learn.actors import RandomActor
 from playfield.learn.collector import Actor, Collector
 from playfield.learn.episodes import room_for
@@ -13,8 +13,6 @@ from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, AgentBatch, Array, Decisions, Step
-
-Noise = float | Sequence[float]  # a probability, or one for each part of the action
 
 
 def record(

@@ -46,7 +46,7 @@ def record_demo(
     env: str | None = None,
     episodes: int = 65,
     seed: int = 0,
-    noise: float = 0.0,
+    noise: float | None = None,
     parameters: Mapping[str, Any] | None = None,
     deterministic: bool = False,
     behavior: str | None = None,
@@ -54,7 +54,8 @@ def record_demo(
 ) -> DemoInfo:
     """Record a model, "scripted" or "random" on training levels, with the parameters that the model trained with.
 
-    With probability `noise` a random action is taken, while the player's own is recorded.
+    With probability `noise` a random action is taken, while the player's own is recorded. By default only the scripted
+    player slips, as often as its game says.
     """
     from playfield.learn.recording import record
     from playfield.run.evaluation import choose_game
@@ -62,7 +63,7 @@ def record_demo(
     from playfield.run.players import load_player
     from playfield.run.scores import Exam
 
-    if not 0 <= noise <= 1:
+    if noise is not None and not 0 <= noise <= 1:
         raise PlayfieldError(f"noise is a probability, from 0 to 1, not {noise}.")
     path, player = _claim(output, force), load_player(os.fspath(model))
     env, origin = choose_game(player, env)
@@ -76,7 +77,8 @@ def record_demo(
         if behavior is not None and behavior not in names:
             raise PlayfieldError(f"{env} has no behavior called '{behavior}'. {suggest(behavior, names)}")
         actors = {name: player.actor(game, name, seed + i, deterministic, threads) for i, name in enumerate(names)}
-        return _save(path, record(game, behavior or names[0], actors, episodes, seed, noise))
+        slips = noise if noise is not None else game.demo_noise if model == "scripted" else 0.0
+        return _save(path, record(game, behavior or names[0], actors, episodes, seed, slips))
 
 
 def demo_info(demo: PathLike, *, pairing: Pairing | None = None) -> DemoInfo:

@@ -86,7 +86,8 @@ def _demonstration(config: Config, env: Environment, behavior: str, path: str) -
         wanted = config.game.scripted_demo
         with open_environment(env.name, min(wanted.episodes, 1024), config.game.parameters) as own:
             actors = {name: ScriptedActor(own, name) for name in own.behaviors}
-            demonstration = record(own, behavior, actors, wanted.episodes, seed_for(config, "demo"), wanted.noise)
+            noise = own.demo_noise if wanted.noise is None else wanted.noise
+            demonstration = record(own, behavior, actors, wanted.episodes, seed_for(config, "demo"), noise)
     else:
         from playfield.formats.demos import read_demos
 

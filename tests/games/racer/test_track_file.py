@@ -5,7 +5,7 @@ import pytest
 import racing
 
 from playfield.games.racer.track_file import read_outline
-from playfield.games.racer.tracks import build_track
+from playfield.games.racer.tracks import build_track, require_untangled
 from playfield.spec.errors import PlayfieldError
 
 SQUARE = np.array([(0, 0), (60, 0), (60, 60), (0, 60)])
@@ -120,7 +120,7 @@ def test_a_scribble_is_refused_or_becomes_a_road_with_a_clear_middle(tmp_path, s
     for _ in range(250):
         points, closed = random.uniform(0, size, (random.integers(3, 6), 2)).tolist(), random.random() < 0.5
         try:
-            track = build_track(read(tmp_path, {"points": points, "closed": closed}))
+            track = require_untangled(build_track(read(tmp_path, {"points": points, "closed": closed})))
         except PlayfieldError:
             continue
         roads += 1

@@ -14,6 +14,7 @@ class Racer(Game):
     fields = rules.FIELDS
     measures = ("finished", "checkpoints")
     steps_per_second = 1 / rules.TICK
+    demo_noise = (0.0, 0.3)  # without slips of the steering it keeps to one line, and never shows how to regain it
 
     reset = staticmethod(rules.reset)
     step = staticmethod(rules.step)

@@ -108,7 +108,7 @@ def _check_clearance(stations: Array, edges: Array, width: float, closed: bool) 
     return is_clear, -1
 
 
-def _check_untangled(track: Track) -> Track:
+def require_untangled(track: Track) -> Track:
     """Refuse a knot too tight for `_check_clearance` to notice: its walls cross the road, or are inside out."""
     middle = track.stations[:, :2] if track.outline.closed else track.stations[2:-2, :2]
     if compiled(_is_off_road)(np.ascontiguousarray(middle), track.walls):
@@ -159,7 +159,7 @@ def _tracks_named(name: str, parameters: RacerParameters) -> list[list[Track]]:
     if name in BUILT_IN:
         return [[build_track(BUILT_IN[name])]]
     if Path(name).suffix or Path(name).is_file():
-        return [[_check_untangled(build_track(read_outline(Path(name))))]]
+        return [[require_untangled(build_track(read_outline(Path(name))))]]
     raise PlayfieldError(f"There is no track called '{name}'. {suggest(name, ['train', 'random', *BUILT_IN])}")
 
 

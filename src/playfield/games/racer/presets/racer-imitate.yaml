@@ -2,7 +2,6 @@
 game:
   env: racer
   count: 128
-  scripted_demo: {episodes: 65, noise: [0, 0.45]}  # slips of the steering show how to recover
   test:
     parameters: {track: test}
 behaviors:

@@ -1,7 +1,6 @@
 # RL-Track's recipe: both stages on a 3 x 512 network, with ML-Agents' PPO
 game:
   env: racer
-  scripted_demo: {episodes: 65, noise: [0, 0.45]}
   test:
     parameters: {track: test}
 first_stage:
