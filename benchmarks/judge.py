@@ -68,7 +68,7 @@ def passing_scores(driver: Driver) -> dict[str, dict[str, float]] | None:
     return {"test": test._asdict(), "random": unseen._asdict()}
 
 
-def playfield_driver(path: Path) -> Driver:
+def playfield_driver(path: Path | str) -> Driver:
     # Imported late: the tuner has no use for PyTorch.
     from playfield.learn.actors import PolicyActor
     from playfield.run.players import load_player

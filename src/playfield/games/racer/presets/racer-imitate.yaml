@@ -1,6 +1,7 @@
 # Stage one: PPO held close to a demonstration by cloning and GAIL. Give your own with --demo
 game:
   env: racer
+  scripted_demo: {noise: [0, 0.45]}  # more slips than by default, for the sake of unseen tracks
   count: 128
   test:
     parameters: {track: test}

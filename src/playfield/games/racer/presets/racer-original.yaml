@@ -1,6 +1,7 @@
 # RL-Track's recipe: both stages on a 3 x 512 network, with ML-Agents' PPO
 game:
   env: racer
+  scripted_demo: {noise: [0, 0.45]}  # more slips than by default, for the sake of unseen tracks
   test:
     parameters: {track: test}
 first_stage:

@@ -1,6 +1,7 @@
 # Stage two: go on from racer-imitate, with the demonstration's weight reduced
 game:
   env: racer
+  scripted_demo: {noise: [0, 0.45]}  # more slips than by default, for the sake of unseen tracks
   count: 256
   held_out:
     validation:
