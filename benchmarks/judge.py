@@ -70,9 +70,12 @@ def passing_scores(driver: Driver) -> dict[str, dict[str, float]] | None:
 
 def playfield_driver(path: Path | str) -> Driver:
     # Imported late: the tuner has no use for PyTorch.
+    import torch
+
     from playfield.learn.actors import PolicyActor
     from playfield.run.players import load_player
 
+    torch.set_num_threads(1)  # its own threads crawl beside any other process
     actor, agents = PolicyActor(load_player(path).models["Racer"].policy, SEED), np.arange(RUNS)
 
     def drive(batch: GameBatch) -> np.ndarray:
