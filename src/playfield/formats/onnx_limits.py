@@ -60,7 +60,7 @@ def count_values(model: onnx.ModelProto, inputs: Mapping[str, Shape], batch: int
         if missing := [name for name in operands if name not in types]:
             raise ValueError(f"'{missing[0]}' is used before it is computed")
         schema, positive = onnx.defs.get_schema(node.op_type, opsets[0].version), _with_positive_axes(node, shapes)
-        inferred = shape_inference.infer_node_outputs(schema, positive, types, known, opset_imports=opsets)
+        inferred = shape_inference.infer_node_outputs(schema, positive, types, known, opset_imports=list(opsets))
         for name in results:
             if name in types:
                 raise ValueError(f"'{name}' is computed twice")
@@ -167,4 +167,4 @@ def _model(
     )
     opsets = [helper.make_opsetid("", version)]
     ir_version = max(helper.find_min_ir_version_for(opsets), IR_VERSION)
-    return helper.make_model(body, ir_version=ir_version, opset_imports=opsets)
+    return helper.make_model(body, ir_version=ir_version, opset_imports=list(opsets))

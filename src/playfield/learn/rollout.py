@@ -108,8 +108,7 @@ class Rollout:
             extra = size + size // 4 - len(self.links)
             self.inputs = [torch.cat([column, column.new_zeros(extra, *column.shape[1:])]) for column in self.inputs]
             self.allowed, self.chosen, self.values, self.links = (
-                np.concatenate([table, np.zeros((extra, *table.shape[1:]), table.dtype)], dtype=table.dtype)
-                for table in (self.allowed, self.chosen, self.values, self.links)
+                _extended(table, extra) for table in (self.allowed, self.chosen, self.values, self.links)
             )
 
     def _append(self, batch: AgentBatch) -> slice:
@@ -135,6 +134,10 @@ class Rollout:
         if terminal is not None:
             self.links["terminal"][earlier] = terminal[acted]
         self.transitions += len(acted)
+
+
+def _extended(table: Array, rows: int) -> Array:
+    return np.concatenate([table, np.zeros((rows, *table.shape[1:]), table.dtype)], dtype=table.dtype)
 
 
 _LINKS = np.dtype(
