@@ -72,7 +72,7 @@ class CompiledEnvironment(Environment):
     def _split_actions(self, actions: Array, behavior: str) -> tuple[Array, Array]:
         spec = self.behaviors[behavior].actions
         rows = actions[self._players[behavior]].reshape(-1, actions.shape[-1])
-        return rows[:, : spec.continuous], rows[:, spec.continuous : spec.continuous + len(spec.branches)]
+        return rows[:, : spec.continuous], rows[:, spec.continuous : spec.parts]
 
     def _split_sensors(self, observations: Array, behavior: str) -> tuple[Array, ...]:
         sensors, rows = self.behaviors[behavior].sensors, observations.reshape(-1, observations.shape[-1])

@@ -16,7 +16,7 @@ class Rollout:
     """A row for each observation, in order of arrival, each linked to its agent's next.
 
     So agents may decide at any times, and a step's decisions are always one block of rows that the network writes in
-    place. A row becomes a transition when its agent next reports, which sets `following`, `rewards` and `terminal`.
+    place. A row becomes a transition when its agent next reports, which sets `following`, `reward` and `terminal`.
     An episode's final observation has a row too, which nothing follows.
     """
 

@@ -19,14 +19,14 @@ from playfield.games import presets
 from playfield.learn.cloning import Cloning, Fit
 from playfield.learn.optimizer import minibatches_of, optimizer_for
 from playfield.nets.policy import Policy
-from playfield.run.exporting import export_model, onnx_path, try_export
+from playfield.run.exporting import export_model, onnx_path
 from playfield.run.folder import RunFolder, already_exists, claim_folder
-from playfield.run.hardware import PRECISIONS, one_torch_thread, settle_hardware, threads_for
+from playfield.run.hardware import one_torch_thread, settle_hardware, threads_for
 from playfield.run.interrupts import deferred_interrupts
 from playfield.run.planning import name_behaviors, settle_seed_and_threads
 from playfield.run.provenance import Changes, record_setup
 from playfield.run.shelf import ModelShelf, write_status
-from playfield.run.trainers import design_for, seed_for
+from playfield.run.trainers import design_for, new_policy, seed_for
 from playfield.spec.demonstration import Demonstration, join
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -109,10 +109,8 @@ def _set_up(config: Config, behavior: str, demonstration: Demonstration, trainin
         raise PlayfieldError("This version can't clone with memory or with trainer_type sac.")
     settle_seed_and_threads(config)
     design = design_for(demonstration.spec, settings)
-    policy = Policy(design, seed_for(config, f"weights of {behavior}"))
-    try_export(policy)
     settle_hardware(config, {behavior: design})
-    policy.to(hardware.device).precision = PRECISIONS[hardware.precision or "fp32"]
+    policy = new_policy(config, behavior, design)
     for rows in np.array_split(training, len(training) // 4096 + 1) if policy.normalizers else ():
         policy.update_normalizers([values[rows] for values in demonstration.observations])
     optimizer = optimizer_for(policy, settings.hyperparameters, threads_for(config, hardware.device))

@@ -47,6 +47,16 @@ def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
     return design
 
 
+def new_policy(config: Config, behavior: str, design: PolicyDesign, start: Policy | None = None) -> Policy:
+    """A policy that is known to export, on the hardware that `settle_hardware` has chosen."""
+    policy, hardware = Policy(design, seed_for(config, f"weights of {behavior}")), config.torch_settings
+    try_export(policy)
+    if start:
+        policy.start_from(start)
+    policy.to(hardware.device).precision = PRECISIONS[hardware.precision or "fp32"]
+    return policy
+
+
 def build_trainers(config: Config, env: Environment, starts: Mapping[str, Policy]) -> dict[str, PPO]:
     """`starts` holds the policies whose weights some behaviors begin with."""
     designs = {name: design_for(spec, config.behavior(name)) for name, spec in env.behaviors.items()}
@@ -61,11 +71,7 @@ def build_trainers(config: Config, env: Environment, starts: Mapping[str, Policy
 
 def _build_trainer(config: Config, env: Environment, name: str, design: PolicyDesign, start: Policy | None) -> PPO:
     settings, hardware = config.behavior(name), config.torch_settings
-    policy = Policy(design, seed_for(config, f"weights of {name}"))
-    try_export(policy)
-    if start:
-        policy.start_from(start)
-    policy.to(hardware.device).precision = PRECISIONS[hardware.precision or "fp32"]
+    policy = new_policy(config, name, design, start)
     random, threads = (
         np.random.default_rng(seed_for(config, f"training of {name}")),
         threads_for(config, hardware.device),
