@@ -20,7 +20,7 @@ def test_a_preset_loads_without_a_warning(name, caplog):
 
 
 def test_the_pretrained_racer_meets_its_preset_s_score():
-    assert pretrained()["racer"].stat().st_size < 8_000_000
+    assert pretrained()["racer"][0].stat().st_size < 8_000_000
     assert meets_the_test_score(playfield.evaluate("pretrained:racer").behaviors["Racer"])
     unseen = playfield.evaluate("pretrained:racer", parameters={"track": "random"}).behaviors["Racer"]
     assert unseen.metrics["finished"] >= 0.85

@@ -21,6 +21,8 @@ def add_command(commands: Commands) -> None:
     add("--episodes", type=whole, default=100, metavar="N", help="default: 100")
     add("--seed", type=whole, default=0, metavar="N", help="default: 0")
     add_parameters(parser)
+    add("--against", metavar="MODEL", help="play a match, in which this model has the other side")
+    add("--behavior", metavar="NAME", help="MODEL's side in that match, if the sides are unlike")
     add("--deterministic", action="store_true", help="take the likeliest action in place of a sample")
     add("--video", metavar="FILE", help="record an episode (.mp4, .gif or .webp)")
     add("--csv", metavar="FILE", help="write a row for each episode")
@@ -30,7 +32,8 @@ def add_command(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from playfield.run.evaluation import evaluate
 
-    options = {name: getattr(arguments, name) for name in ("env", "episodes", "seed", "deterministic", "video", "csv")}
+    names = ("env", "episodes", "seed", "against", "behavior", "deterministic", "video", "csv")
+    options = {name: getattr(arguments, name) for name in names}
     with redirect_stdout(sys.stderr):  # an environment may print, and the result must stand alone
         evaluation = evaluate(arguments.model, parameters=parameters_of(arguments), **options)
     print(json.dumps(evaluation.as_data()) if arguments.json else describe(evaluation))
@@ -40,5 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 def describe(evaluation: "Evaluation") -> str:
     parameters = ", ".join(f"{name}={value}" for name, value in reversed(evaluation.parameters.items()))
-    heading = f"{evaluation.model} on {evaluation.env}" + (f" ({parameters})" if parameters else "")
+    players = " against ".join(filter(None, [evaluation.model, evaluation.against]))
+    heading = f"{players} on {evaluation.env}" + (f" ({parameters})" if parameters else "")
     return "\n".join([f"{heading}:", *(f"  {name}: {score}" for name, score in evaluation.behaviors.items())])

@@ -32,13 +32,17 @@ def require_harmless(name: str, source: object) -> str:
     return name
 
 
-def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> "Game":
-    """A built-in game. `locate` says where a parameter was written, for errors."""
+def game_class(name: str) -> type["Game"]:
     if name not in GAMES:
         choices = [*GAMES, GYM_PREFIX + (name if name in gymnasium.registry else "ID")]
         raise PlayfieldError(f"There is no environment called '{name}'. {suggest(name, choices)}")
-    game_class = pkgutil.resolve_name(GAMES[name].entry_point)
-    return game_class(validate(game_class.Parameters, parameters, lambda path: locate(str(path[0])) if path else ""))
+    return pkgutil.resolve_name(GAMES[name].entry_point)
+
+
+def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> "Game":
+    """A built-in game. `locate` says where a parameter was written, for errors."""
+    game = game_class(name)
+    return game(validate(game.Parameters, parameters, lambda path: locate(str(path[0])) if path else ""))
 
 
 def open_environment(

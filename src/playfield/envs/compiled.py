@@ -1,7 +1,7 @@
 """A compiled game as an Environment: the dense case, where every agent decides at each step and nothing is copied."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -42,29 +42,33 @@ class CompiledEnvironment(Environment):
             for behavior, decisions in self._decisions.items()
         }
 
+    def teams(self, behavior: str) -> list[int]:
+        return sorted({player.team for player in self.batch.game.players[self._players[behavior]]})
+
     def snapshot(self) -> dict[str, Array]:
-        buffers = self.batch.buffers
-        # Field by field, so that it still opens after the record's layout changes.
-        fields = {f"states.{name}": buffers.states[name].copy() for name in buffers.states.dtype.names or ()}
-        return {**fields, "observations": buffers.observations.copy(), "levels": _fingerprint(self.batch.world.levels)}
+        return {name: values.copy() for name, values in self._stored().items()}
 
     def restore(self, snapshot: Mapping[str, Array]) -> Steps | None:
-        if {key: value.shape for key, value in self.snapshot().items()} != {k: v.shape for k, v in snapshot.items()}:
+        stored = self._stored()
+        if {key: value.shape for key, value in stored.items()} != {key: value.shape for key, value in snapshot.items()}:
             return None
-        if not np.allclose(snapshot["levels"], _fingerprint(self.batch.world.levels)):  # such as an edited track file
+        if not np.allclose(snapshot["levels"], stored["levels"]):  # such as an edited track file
             return None
-        buffers = self.batch.buffers
-        for name in buffers.states.dtype.names or ():
-            buffers.states[name] = snapshot[f"states.{name}"]
-        buffers.observations[:] = snapshot["observations"]
+        for name, values in stored.items():
+            values[:] = snapshot[name]
         return self._waiting()
 
     def scripted_actions(self, behavior: str) -> Actions:
         continuous, discrete = self._split_actions(self.batch.scripted_actions(), behavior)
         return Actions(continuous, discrete.astype(np.int64))
 
-    def render(self) -> Array:
-        return self.batch.picture(0)
+    def render(self, width: int = 960, height: int = 540) -> Array:
+        return self.batch.picture(0, width, height)
+
+    def _stored(self) -> dict[str, Array]:
+        """Views of the states field by field, so that a snapshot still opens after the record's layout changes."""
+        buffers, levels = self.batch.buffers, _fingerprint(self.batch.world.levels)
+        return {**dict(_plain_fields("states", buffers.states)), "observations": buffers.observations, "levels": levels}
 
     def _waiting(self) -> Steps:
         return {behavior: Step(decisions) for behavior, decisions in self._decisions.items()}
@@ -107,8 +111,15 @@ class CompiledEnvironment(Environment):
             groups=None if decisions.groups is None else decisions.groups[agents],
             truncated=buffers.statuses[each] == TRUNCATED,
             outcomes=buffers.final_states["outcomes"][instances, which].T.ravel(),
-            measures={name: buffers.final_states[name][each] for name in self.batch.game.measures},
+            measures={name: values[which].ravel() for name, values in self.batch.measures(instances).items()},
         )
+
+
+def _plain_fields(name: str, values: Array) -> Iterator[tuple[str, Array]]:
+    if values.dtype.names is None:
+        yield name, values
+    for field in values.dtype.names or ():
+        yield from _plain_fields(f"{name}.{field}", values[field])
 
 
 def _fingerprint(levels: Any) -> Array:

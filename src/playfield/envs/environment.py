@@ -31,6 +31,10 @@ class Environment(ABC):
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         """Answer the last step's decisions, and run until some agent has news."""
 
+    def teams(self, behavior: str) -> list[int]:
+        """The teams that the behavior's agents are on, in order."""
+        return [0]
+
     def snapshot(self) -> dict[str, Array] | None:
         """All that `restore` needs to go on exactly from here, or None if this environment can't."""
         return None
@@ -43,8 +47,8 @@ class Environment(ABC):
         """The scripted player's answers to the last step's decisions."""
         raise PlayfieldError(f"{self.name} has no scripted player.")
 
-    def render(self) -> Array:
-        """A uint8 [height, width, 3] picture of the game that agent 0 plays."""
+    def render(self, width: int = 960, height: int = 540) -> Array:
+        """A uint8 [height, width, 3] picture of the game that agent 0 plays, of this size if the game can choose."""
         raise PlayfieldError(f"{self.name} can't be drawn.")
 
     def close(self) -> None:  # noqa: B027  (most have nothing to close)

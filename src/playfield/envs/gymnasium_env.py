@@ -56,7 +56,7 @@ class GymnasiumEnvironment(Environment):
             endings = Endings(agents=agents, observations=(finals,), rewards=rewards[agents], truncated=cut_short)
         return {self._behavior: Step(self._decisions, endings)}
 
-    def render(self) -> Array:
+    def render(self, width: int = 960, height: int = 540) -> Array:
         try:
             picture = self._copies[0].render()
         except gymnasium.error.DependencyNotInstalled as error:

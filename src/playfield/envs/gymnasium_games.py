@@ -20,6 +20,8 @@ class _OnePlayerBatch(GameBatch):
 
     def __init__(self, name: str, count: int, threads: int, parameters: dict[str, Any]) -> None:
         super().__init__(load_game(name, parameters), count, threads)
+        if len(self.game.players) > 1:
+            raise ValueError(f"Gymnasium has one player, and this {name} has more. Use playfield.parallel_env.")
         (spec,) = self.behaviors.values()
         self.started = False
         self.branches = np.array(spec.actions.branches)
@@ -74,7 +76,7 @@ class GameEnv(gymnasium.Env[Array, Array]):
         batch = self._batch
         ended = batch.play(np.asarray(action)[None], restart_at_once=False)
         status = int(batch.buffers.statuses[0])
-        info = {name: batch.buffers.states[name][0].item() for name in batch.game.measures} if ended else {}
+        info = {name: values.item() for name, values in batch.measures(batch.ended()).items()} if ended else {}
         return batch.observations[0].copy(), float(batch.rewards[0]), status == ENDED, status == TRUNCATED, info
 
     def render(self) -> Any:
@@ -130,8 +132,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
     def _report_endings(self) -> dict[str, Any]:
         buffers = self._batch.buffers
         ended, info = buffers.statuses != PLAYING, {}
-        for name in self._batch.game.measures:
-            info[name], info[f"_{name}"] = buffers.final_states[name] * ended, ended
+        for name, values in self._batch.measures(np.arange(self.num_envs)).items():
+            info[name], info[f"_{name}"] = values[0] * ended, ended
         if not self._same_step:
             return info
         final_observations = np.full(self.num_envs, None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Listing(NamedTuple):
     entry_point: str  # module:class
-    gymnasium_id: str
+    gymnasium_id: str | None  # None if it takes several players
     summary: str
 
 
@@ -14,6 +14,10 @@ GAMES = {
     "racer": Listing(
         "playfield.games.racer.game:Racer", "playfield/Racer-v0", "Drive through 40 checkpoints, seeing by rays"
     ),
+    "hummingbird": Listing(
+        "playfield.games.hummingbird.game:Hummingbird", "playfield/Hummingbird-v0", "Fly to flowers and drink, in 3D"
+    ),
+    "chase": Listing("playfield.games.chase.game:Chase", None, "An attacker runs for a goal, and a defender after it"),
 }
 
 
@@ -22,9 +26,12 @@ def presets() -> dict[str, Path]:
     return _by_name("*/presets/*.yaml")
 
 
-def pretrained() -> dict[str, Path]:
-    """The model that ships with a preset, by the preset's name."""
-    return _by_name("*/pretrained/*.safetensors")
+def pretrained() -> dict[str, list[Path]]:
+    """The models that ship with a preset, by its name: `PRESET.safetensors`, or one `PRESET.BEHAVIOR...` for each."""
+    models: dict[str, list[Path]] = {}
+    for name, path in _by_name("*/pretrained/*.safetensors").items():
+        models.setdefault(name.partition(".")[0], []).append(path)
+    return models
 
 
 def _by_name(pattern: str) -> dict[str, Path]:

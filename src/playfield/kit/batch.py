@@ -49,6 +49,12 @@ class GameBatch:
         """The instances whose episode ended in the last step."""
         return np.flatnonzero(self.buffers.statuses != PLAYING)
 
+    def measures(self, instances: Array) -> dict[str, Array]:
+        """Each of the game's measures, [players, instances], for episodes that have just ended."""
+        players, finals = len(self.game.players), self.buffers.final_states
+        values = {name: finals[name][instances].T for name in self.game.measures}
+        return {name: each[:players] if each.ndim > 1 else np.tile(each, (players, 1)) for name, each in values.items()}
+
     def scripted_actions(self) -> Array:
         """What the scripted players would do now, shaped like `buffers.actions`."""
         actions = np.zeros_like(self.buffers.actions)

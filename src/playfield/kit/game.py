@@ -13,6 +13,8 @@ from playfield.spec.steps import Array
 
 Record = Any  # a NumPy record, whose fields are known only at run time
 
+TICK = 0.02  # seconds, as in Unity's physics
+
 # What `Game.step` returns.
 PLAYING, ENDED, TRUNCATED = 0, 1, 2
 
@@ -54,10 +56,11 @@ class Game(ABC):
     """
 
     Parameters: ClassVar[type[GameParameters]] = GameParameters
-    players: ClassVar[tuple[Player, ...]]
+    players: tuple[Player, ...]
     fields: ClassVar[list[tuple[Any, ...]]]  # as for `numpy.dtype`; all are zero when `reset` is called
-    measures: ClassVar[tuple[str, ...]] = ()  # the fields that are reported when an episode ends
-    steps_per_second: ClassVar[float] = 50.0
+    measures: tuple[str, ...] = ()  # fields reported when an episode ends: one value, or one for each player
+    match_parameters: ClassVar[dict[str, Any]] = {}  # what gives it opposing teams, if it has none by default
+    steps_per_second: float = 50.0
     demo_noise: ClassVar[tuple[float, ...]] = ()  # for each part of an action, how often a scripted demonstration slips
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
 
@@ -78,10 +81,9 @@ class Game(ABC):
         rules = np.rec.array([tuple(numbers.values())], dtype=np.dtype(layout, align=True))
         return World(rules[0], self.build_levels())
 
-    @classmethod
-    def state_dtype(cls) -> np.dtype[np.void]:
-        own = [("random", "u8"), ("level", "i8"), ("steps", "i8"), ("outcomes", "f4", (len(cls.players),))]
-        return np.dtype([*own, *cls.fields], align=True)
+    def state_dtype(self) -> np.dtype[np.void]:
+        own = [("random", "u8"), ("level", "i8"), ("steps", "i8"), ("outcomes", "f4", (len(self.players),))]
+        return np.dtype([*own, *self.fields], align=True)
 
     @staticmethod
     @abstractmethod

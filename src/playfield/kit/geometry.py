@@ -1,5 +1,6 @@
 """Plane geometry. Points are (x, z), seen from above with x to the right, and a segment is (x0, z0, x1, z1)."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,27 @@ def squared_distance_to_segment(x: float, z: float, segment: Array) -> float:
 def turned(x: float, z: float, cosine: float, sine: float) -> tuple[float, float]:
     """The vector (x, z) turned clockwise by the angle with this cosine and sine."""
     return x * cosine + z * sine, z * cosine - x * sine
+
+
+def wrapped(angle: float) -> float:
+    """The same angle, in [-pi, pi)."""
+    return angle - math.tau * math.floor(angle / math.tau + 0.5)  # quicker than %
+
+
+def clamped(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+def crosses_box(x0: float, z0: float, x1: float, z1: float, box: Array, margin: float) -> bool:
+    """Whether a segment meets the box (left, bottom, right, top), grown all round by `margin`."""
+    half_x, half_z = (box[2] - box[0]) / 2 + margin, (box[3] - box[1]) / 2 + margin
+    along_x, along_z = (x1 - x0) / 2, (z1 - z0) / 2
+    x, z = x0 + along_x - (box[0] + box[2]) / 2, z0 + along_z - (box[1] + box[3]) / 2
+    return (  # none of the three axes separates them
+        abs(x) <= half_x + abs(along_x)
+        and abs(z) <= half_z + abs(along_z)
+        and abs(x * along_z - z * along_x) <= half_x * abs(along_z) + half_z * abs(along_x)
+    )
 
 
 def simplify(points: Array, tolerance: float) -> Array:

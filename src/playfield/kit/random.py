@@ -26,3 +26,9 @@ def uniform(state: Any, low: float, high: float) -> float:
 def integer(state: Any, count: int) -> int:
     """A whole number in [0, count)."""
     return int(uniform(state, 0.0, count))
+
+
+def draw_from_level(state: Any) -> Any:
+    """Make the numbers that follow depend on `state.level` alone. Put the result back in `state.random` afterwards."""
+    own, state.random = state.random, scramble(np.uint64(state.level))
+    return own

@@ -17,7 +17,9 @@ from playfield.spec.steps import Actions, AgentBatch, Array, Decisions
 
 
 class PolicyActor(Actor):
-    def __init__(self, policy: Policy, seed: int, deterministic: bool = False, threads: int = 1) -> None:
+    def __init__(
+        self, policy: Policy, seed: int | np.random.Generator, deterministic: bool = False, threads: int = 1
+    ) -> None:
         self._policy, self._deterministic, self._threads = policy, deterministic, threads
         self._random = np.random.default_rng(seed)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playfield.formats.archive import Tree
-from playfield.spec.steps import AgentBatch, Array, Step
+from playfield.spec.steps import AgentBatch, Array, Endings, Step
 
 
 class Episode(NamedTuple):
@@ -15,6 +15,7 @@ class Episode(NamedTuple):
     group_reward: float | None  # None outside a group
     outcome: float
     measures: dict[str, float]
+    truncated: bool = False
 
 
 def room_for(table: Array, agents: Array, fill: int = 0) -> Array:
@@ -33,14 +34,7 @@ class EpisodeTracker:
     def record(self, step: Step) -> None:
         if endings := step.endings:
             self._add_rewards(endings)
-            for row, agent in enumerate(endings.agents.tolist()):
-                reward, group_reward, length = self._totals[:, agent].tolist()
-                if length:  # an agent that ends without having acted had no episode
-                    grouped = endings.groups is not None and endings.groups[row]
-                    outcome = 0.0 if endings.outcomes is None else float(endings.outcomes[row])
-                    measures = {name: float(values[row]) for name, values in endings.measures.items()}
-                    episode = Episode(agent, reward, int(length), group_reward if grouped else None, outcome, measures)
-                    self._finished.append(episode)
+            self._finished += self._episodes(endings)
             self._totals[:, endings.agents] = 0
         self._add_rewards(step.decisions)
         self._totals[2][step.decisions.agents] += 1
@@ -55,6 +49,28 @@ class EpisodeTracker:
 
     def restore(self, snapshot: Tree) -> None:
         self._totals = snapshot["totals"].copy()
+
+    def _episodes(self, endings: Endings) -> list[Episode]:
+        """Column by column, since short episodes end by the dozen in every step."""
+        rewards, group_rewards, lengths = self._totals[:, endings.agents].tolist()
+        nothing = np.zeros(len(endings))
+        groups, outcomes = ((nothing if each is None else each).tolist() for each in (endings.groups, endings.outcomes))
+        measures = {name: np.asarray(values, np.float64).tolist() for name, values in endings.measures.items()}
+        return [
+            Episode(
+                agent,
+                rewards[row],
+                int(lengths[row]),
+                group_rewards[row] if groups[row] else None,
+                outcomes[row],
+                {name: values[row] for name, values in measures.items()},
+                truncated,
+            )
+            for row, (agent, truncated) in enumerate(
+                zip(endings.agents.tolist(), endings.truncated.tolist(), strict=True)
+            )
+            if lengths[row]  # an agent that ends without having acted had no episode
+        ]
 
     def _add_rewards(self, batch: AgentBatch) -> None:
         self._totals = room_for(self._totals, batch.agents)

@@ -79,6 +79,12 @@ class PPO:
             self._update()
             rollout.clear()
 
+    def abandon_episodes(self, last: Step | None) -> None:
+        """The games are about to restart. What has been seen is kept, and valued from where each agent stands."""
+        if last:
+            self._explorer.finish_values(last.decisions)
+        self._rollout.abandon()
+
     def snapshot(self, with_rollout: bool) -> Tree:
         return {
             "design": self.policy.design.as_data(),
@@ -91,7 +97,7 @@ class PPO:
             "rollout": self._rollout.snapshot() if with_rollout else None,
         }
 
-    def restore(self, snapshot: Tree, with_rollout: bool) -> None:
+    def restore(self, snapshot: Tree) -> None:
         self.steps = snapshot["steps"]
         set_weights(self.policy, snapshot["weights"])
         self._optimizer.restore(snapshot["optimizer"])
@@ -100,8 +106,10 @@ class PPO:
         if self._cloning and snapshot["cloning"]:
             self._cloning.optimizer.restore(snapshot["cloning"])
         self._random.bit_generator.state = snapshot["random"]
-        if with_rollout:
-            self._rollout.restore(snapshot["rollout"])
+
+    def restore_rollout(self, snapshot: Tree) -> None:
+        """Only for games that go on from exactly where they were."""
+        self._rollout.restore(snapshot["rollout"])
 
     def _update(self) -> None:
         ppo, rows = self._ppo, self._rollout.transition_rows()

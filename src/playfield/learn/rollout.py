@@ -61,6 +61,10 @@ class Rollout:
     def transition_rows(self) -> Array:
         return np.flatnonzero(self.links["following"][: self.size] != NONE)
 
+    def abandon(self) -> None:
+        """Await no outcome any longer."""
+        self._waiting[:], self.newest = NONE, slice(self.size, self.size)
+
     def clear(self) -> None:
         """Keep only the rows that still await their outcome."""
         agents = np.flatnonzero(self._waiting != NONE)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from playfield.config.reading import plain_parameters
-from playfield.envs.catalog import is_compiled, open_environment, require_harmless
+from playfield.envs.catalog import is_compiled, load_game, open_environment, require_harmless
 from playfield.envs.environment import Environment
 from playfield.formats.files import replacing, require_file_path
 from playfield.formats.models import Origin
 from playfield.formats.video import check_video_path, write_video
 from playfield.learn.collector import Actor, Collector
 from playfield.run.hardware import default_threads, one_torch_thread
+from playfield.run.matches import Match, has_teams, match_parameters
 from playfield.run.players import Player, load_player
 from playfield.run.scores import TEST_LEVELS, Exam, Score, unseen
 from playfield.spec.errors import PlayfieldError
@@ -29,10 +30,12 @@ class Evaluation:
     env: str
     parameters: dict[str, Any]
     behaviors: dict[str, Score]
+    against: str | None = None
 
     def as_data(self) -> dict[str, Any]:
         behaviors = {name: score.as_data() for name, score in self.behaviors.items()}
-        return {"model": self.model, "env": self.env, "parameters": self.parameters, "behaviors": behaviors}
+        players = {"model": self.model} | ({"against": self.against} if self.against else {})
+        return {**players, "env": self.env, "parameters": self.parameters, "behaviors": behaviors}
 
 
 def evaluate(
@@ -45,36 +48,66 @@ def evaluate(
     deterministic: bool = False,
     video: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
+    against: str | os.PathLike[str] | None = None,
+    behavior: str | None = None,
 ) -> Evaluation:
     """Play `episodes` with any MODEL that the command takes, sampling actions unless `deterministic`.
 
     By default it plays the model's own game with the config's `test` parameters, on levels that neither training nor
     the held-out sets saw. `video` shows one more episode, from the first one's start.
+
+    With `against`, the model plays the team of `behavior`, and that other MODEL plays the rest.
     """
     player = load_player(os.fspath(model))
-    env, origin = choose_game(player, env)
-    changes = (origin.test_parameters if origin else {}) | plain_parameters(parameters)
+    opponent = None if against is None else load_player(os.fspath(against))
+    if behavior is not None and opponent is None:
+        raise PlayfieldError("--behavior chooses a side in a match. Name the other side's model with --against.")
+    env, origin = choose_game(opponent if opponent and opponent.origin and not player.origin else player, env)
+    changes = (origin.test_parameters if origin else {}) | (match_parameters(env) if opponent else {})
+    changes |= plain_parameters(parameters)
     parameters = unseen(env, origin.parameters if origin else {}, changes, TEST_LEVELS, episodes)
     if video is not None:
         check_video(Path(video), env, parameters)
     if csv is not None:
         require_file_path(Path(csv))
 
-    def cast(game: Environment) -> dict[str, Actor]:
-        names = enumerate(game.behaviors)
-        return {name: player.actor(game, name, seed + index, deterministic, threads) for index, name in names}
-
     threads = default_threads()
     with one_torch_thread():
-        exam = Exam(env, parameters, episodes, seed, threads)
-        with exam.env:
-            evaluation = Evaluation(player.name, env, parameters, exam.play(cast(exam.env)))
+        if opponent:
+            match = Match(
+                env, parameters, episodes, seed, threads, behavior or _side_of(player, opponent, env, parameters)
+            )
+            with match.env:
+                scores = match.scores(player, opponent, deterministic)
+        else:
+            exam = Exam(env, parameters, episodes, seed, threads)
+            with exam.env:
+                scores = exam.play(player.actors(exam.env, seed, deterministic, threads))
+        evaluation = Evaluation(player.name, env, parameters, scores, opponent and opponent.name)
         if csv is not None:
             _write_table(Path(csv), evaluation)
         if video is not None:
             with open_environment(env, 1, parameters, drawn=True) as game:
-                write_video(Path(video), _film(Collector(game, cast(game)), seed), game.steps_per_second)
+                if opponent:
+                    game = match.split(game)
+                    actors = match.cast(game, player, opponent, deterministic)
+                else:
+                    actors = player.actors(game, seed, deterministic)
+                write_video(Path(video), film(game, actors, seed), game.steps_per_second)
     return evaluation
+
+
+def _side_of(player: Player, opponent: Player, env: str, parameters: Mapping[str, Any]) -> str | None:
+    """The behavior that `player` plays, where the game or the models leave no choice."""
+    if not has_teams(env, parameters):
+        return None
+    behaviors = list(load_game(env, parameters).behaviors())
+    own = [name for name in behaviors if name in player.behaviors]
+    left = [name for name in behaviors if name not in opponent.behaviors]
+    for choices in (behaviors, own, left):
+        if len(choices) == 1:
+            return choices[0]
+    raise PlayfieldError(f"Say which side {player.name} plays, with --behavior {' or '.join(behaviors)}.")
 
 
 def choose_game(player: Player, env: str | None) -> tuple[str, Origin | None]:
@@ -96,10 +129,18 @@ def check_video(path: Path, env: str, parameters: Mapping[str, Any]) -> None:
             game.render()
 
 
-def _film(collector: Collector, seed: int) -> Iterator[Array]:
+def film(
+    env: Environment,
+    actors: Mapping[str, Actor],
+    seed: int,
+    seconds: float = MAX_VIDEO_SECONDS,
+    size: tuple[int, int] = (960, 540),
+) -> Iterator[Array]:
+    """A picture for each step of the first episode."""
+    collector = Collector(env, actors)
     collector.reset(seed)
-    for _ in range(round(MAX_VIDEO_SECONDS * collector.env.steps_per_second)):
-        yield collector.env.render()
+    for _ in range(round(seconds * env.steps_per_second)):
+        yield env.render(*size)
         collector.step()
         if any(tracker.take() for tracker in collector.episodes.values()):
             return

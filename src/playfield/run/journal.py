@@ -13,6 +13,7 @@ from playfield.config.document import write_yaml
 from playfield.config.schema import BehaviorSettings
 from playfield.formats.archive import Tree
 from playfield.learn.episodes import Episode
+from playfield.learn.league import ELO_TAG
 from playfield.run.scores import Score
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Journal:
         for tag in values.keys() & {_REWARD, _GROUP_REWARD}:
             self._events.histogram(step, f"{tag}_hist", values[tag])
         line = f"{self._behavior}. Step: {step}. Time Elapsed: {seconds:.3f} s. {outcome}. Training."
+        line += f" ELO: {means[ELO_TAG]:.3f}." if ELO_TAG in means else ""
         logging.getLogger(SUMMARY_LOGGER).info(line)
 
     def held_out(self, name: str, step: int, score: Score) -> None:

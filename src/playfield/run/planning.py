@@ -242,7 +242,6 @@ def _unavailable(settings: BehaviorSettings) -> list[str]:
     used = {
         "trainer_type": settings.trainer_type != "ppo",
         "network_settings.memory": settings.network_settings.memory,
-        "self_play": settings.self_play,
         "reward_signals.curiosity": settings.reward_signals.curiosity,
         "reward_signals.rnd": settings.reward_signals.rnd,
     }

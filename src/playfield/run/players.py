@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from playfield.envs.environment import Environment
+from playfield.envs.teams import without_team
 from playfield.formats.models import Model, Origin, load_model
 from playfield.games import pretrained
 from playfield.learn.actors import PolicyActor, RandomActor, ScriptedActor
@@ -41,6 +42,10 @@ class Player:
     def origin(self) -> Origin | None:
         return next((model.origin for kind in (self.models, self.onnx_models) for model in kind.values()), None)
 
+    @property
+    def behaviors(self) -> list[str]:
+        return [*self.models, *self.onnx_models]
+
     def trained_models(self, use: str) -> Mapping[str, Model]:
         """The models, for a `use` that needs their weights."""
         if not self.models:
@@ -66,12 +71,21 @@ class Player:
             return OnnxActor(model, env.behaviors[behavior], seed, deterministic, threads)
         return _BUILT_IN[self.name](env, behavior, seed)
 
+    def actors(self, env: Environment, seed: int, deterministic: bool = False, threads: int = 1) -> dict[str, Actor]:
+        """For every behavior."""
+        names = enumerate(env.behaviors)
+        return {name: self.actor(env, name, seed + index, deterministic, threads) for index, name in names}
+
     def _pick(self, models: Mapping[str, _AnyModel], env: Environment, behavior: str) -> _AnyModel:
+        behavior, names = without_team(behavior), set(map(without_team, env.behaviors))
         if behavior in models:
             return models[behavior]
-        if len(models) == len(env.behaviors) == 1:
+        if len(models) == len(names) == 1:
             return next(iter(models.values()))
-        raise PlayfieldError(f"{self.name} has no model for {behavior}. {suggest(behavior, models)}")
+        hint = f"It plays {', '.join(models)}; `eval --against MODEL` says who plays the other side."
+        raise PlayfieldError(
+            f"{self.name} has no model for {behavior}. {hint if names & models.keys() else suggest(behavior, models)}"
+        )
 
 
 def load_player(name: str | Path, results_dir: Path = Path("results")) -> Player:
@@ -100,15 +114,16 @@ def is_onnx(path: Path) -> bool:
     return path.suffix.lower() == ONNX_SUFFIX
 
 
-def _pretrained_files() -> dict[str, Path]:
-    return {PRETRAINED_PREFIX + preset: path for preset, path in pretrained().items()}
+def _pretrained_files() -> dict[str, list[Path]]:
+    return {PRETRAINED_PREFIX + preset: paths for preset, paths in pretrained().items()}
 
 
 def _load_pretrained(name: str) -> Player:
     if name not in (files := _pretrained_files()):
         raise PlayfieldError(f"There is no model called '{name}'. {suggest(name, files)}")
-    model = load_model(files[name])
-    return Player(name, {model.origin.behavior: model}, place=Path(files[name].name))  # here, not in the package
+    models = {model.origin.behavior: model for model in map(load_model, files[name])}
+    place = Path(files[name][0].name) if len(models) == 1 else Path()  # here, not in the package
+    return Player(name, models, place=place)
 
 
 def _load_onnx(path: Path) -> Player:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 from playfield.config.schema import Config
@@ -11,11 +12,12 @@ from playfield.envs.environment import Environment
 from playfield.formats.archive import CHECKPOINT, Tree, load_archive, save_archive
 from playfield.formats.models import Model, Origin
 from playfield.learn.actors import PolicyActor
-from playfield.learn.collector import Collector
+from playfield.learn.league import League
 from playfield.learn.optimizer import DivergenceError
 from playfield.learn.ppo import PPO
 from playfield.nets.policy import PolicyDesign
 from playfield.run.folder import RunFolder
+from playfield.run.hardware import threads_for
 from playfield.run.journal import RECENT_EPISODES, Journal
 from playfield.run.scores import Exam
 from playfield.run.shelf import ModelShelf, write_status
@@ -77,7 +79,9 @@ class Session:
         exams: Mapping[str, Exam],
     ) -> None:
         self._config, self._folder, self._exams = config, folder, exams
-        self._collector = Collector(env, trainers)
+        self.league = League(
+            env, trainers, partial(seed_for, config), threads_for(config, config.torch_settings.device)
+        )
         self.pupils = {
             name: Pupil(
                 trainer,
@@ -99,8 +103,7 @@ class Session:
                     f"{self._folder.checkpoint} doesn't fit this config, or is damaged: {error}"
                 ) from error
         if not exact:
-            steps = sum(pupil.trainer.steps for pupil in self.pupils.values())
-            self._collector.reset(seed_for(self._config, f"games from step {steps}"))
+            self.league.reset()
 
     def progress(self) -> dict[str, Progress]:
         return {
@@ -109,6 +112,9 @@ class Session:
         }
 
     def run(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
+        for name, pupil in self.pupils.items():
+            if pupil.trainer.steps == 0:  # to compare the others with
+                pupil.shelf.add(self._model(name), reward=None)
         try:
             ending = self._train(interrupted, limits, on_progress)
         except DivergenceError:
@@ -126,11 +132,11 @@ class Session:
         start = shown = time.perf_counter()
         intervals = {name: self._intervals(pupil.trainer, limits) for name, pupil in self.pupils.items()}
         while not all(pupil.trainer.finished for pupil in self.pupils.values()):
-            self._collector.step()
+            episodes = self.league.step()
             now, to_save, to_examine = time.perf_counter(), {}, False
             for name, pupil in self.pupils.items():
                 summary, checkpoint, exam = intervals[name]
-                pupil.journal.add(self._collector.episodes[name].take())
+                pupil.journal.add(episodes[name])
                 if summary.passed(pupil.trainer.steps):
                     pupil.journal.summarize(summary.last, now - start)
                 if pupil.trainer.just_updated:
@@ -199,7 +205,7 @@ class Session:
             pupil.shelf.add(self._model(name), reward)
             if not self._exams and reward is not None:
                 pupil.shelf.offer_as_best(self._model(name), reward, judged_on=None)
-        collector = self._collector.snapshot() if exact else None
+        collector = self.league.snapshot_games() if exact else None
         behaviors = {
             name: {
                 "trainer": pupil.trainer.snapshot(with_rollout=collector is not None),
@@ -213,9 +219,11 @@ class Session:
             "judge": self._judge(),
             "collector": collector,
             "behaviors": behaviors,
+            "self_play": self.league.snapshot(),
         }
         save_archive(self._folder.checkpoint, CHECKPOINT, content)
-        write_status(self._folder, {name: pupil.shelf for name, pupil in self.pupils.items()})
+        ratings = {name: pool.latest.elo for name, pool in self.league.pools.items()}
+        write_status(self._folder, {name: pupil.shelf for name, pupil in self.pupils.items()}, ratings)
 
     def _judge(self) -> Tree:
         """What the best model's score depends on."""
@@ -230,15 +238,19 @@ class Session:
         for name, pupil in self.pupils.items():
             design = PolicyDesign.from_data(saved["behaviors"][name]["trainer"]["design"])
             wanted = pupil.trainer.policy.design
-            require_same_spec(design.spec, wanted.spec, str(self._folder.path), self._collector.env.name)
+            require_same_spec(design.spec, wanted.spec, str(self._folder.path), self.league.env.name)
             require_same_shape(design, shape_of(wanted), self._folder.path)
             if design.signals != wanted.signals:
                 raise PlayfieldError(f"{self._folder.path} has other reward signals. Use --initialize-from instead.")
+            pupil.trainer.restore(saved["behaviors"][name]["trainer"])
         same_game = saved["collector"] is not None and saved["parameters"] == self._config.game.parameters
-        exact = same_game and self._collector.restore(saved["collector"])
+        exact = (
+            self.league.restore(saved.get("self_play")) and same_game and self.league.restore_games(saved["collector"])
+        )
         for name, pupil in self.pupils.items():
             own = saved["behaviors"][name]
-            pupil.trainer.restore(own["trainer"], with_rollout=exact)
+            if exact:
+                pupil.trainer.restore_rollout(own["trainer"])
             pupil.journal.restore(own["journal"], pupil.trainer.steps)
             pupil.shelf.restore(own["shelf"], same_judge=saved["judge"] == self._judge())
         return exact

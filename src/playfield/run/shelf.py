@@ -51,12 +51,13 @@ class ModelShelf:
         return {"steps": model.origin.steps, "file_path": file_path, "reward": reward, "creation_time": time.time()}
 
 
-def write_status(folder: RunFolder, shelves: Mapping[str, ModelShelf]) -> None:
+def write_status(folder: RunFolder, shelves: Mapping[str, ModelShelf], ratings: Mapping[str, float] = {}) -> None:
     """List the models in `training_status.json`, and only then delete those that it no longer lists."""
     metadata = {"stats_format_version": "0.3.0", "playfield_version": __version__}
-    folder.write_log(
-        "training_status", {name: shelf.status() for name, shelf in shelves.items()} | {"metadata": metadata}
-    )
+    status = {name: shelf.status() for name, shelf in shelves.items()}
+    for name, elo in ratings.items():
+        status[name]["elo"] = elo
+    folder.write_log("training_status", status | {"metadata": metadata})
     for shelf in shelves.values():
         shelf.delete_dropped()
 

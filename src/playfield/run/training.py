@@ -13,11 +13,14 @@ from typing import Any
 from playfield.config.reading import plain_parameters
 from playfield.config.schema import Config
 from playfield.envs.catalog import open_environment
+from playfield.envs.environment import Environment
+from playfield.learn.league import self_playing_teams
 from playfield.run.evaluation import Evaluation, check_video, evaluate
 from playfield.run.exporting import export
 from playfield.run.folder import RunFolder, claim_folder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.interrupts import deferred_interrupts
+from playfield.run.matches import match_parameters
 from playfield.run.planning import Plan, Request, first_stage_settings, make_plan
 from playfield.run.players import load_player
 from playfield.run.provenance import record_setup
@@ -25,6 +28,7 @@ from playfield.run.scores import TEST_LEVELS, VALIDATION_LEVELS, Exam, unseen
 from playfield.run.session import Ending, Limits, Listener, Progress, Session
 from playfield.run.starting import starting_policies
 from playfield.run.trainers import build_trainers, seed_for
+from playfield.spec.errors import PlayfieldError
 
 FIRST_STAGE = "first_stage"
 
@@ -140,6 +144,7 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder]:
     threads = config.torch_settings.threads or 1
     env = open_environment(plan.env, game.count or 1, game.parameters, threads=threads, locate=plan.locate_parameter)
     plan.settle_behaviors(list(stack.enter_context(env).behaviors))
+    _require_opponents(config, env)
     exams = {}
     for name, held_out in game.held_out.items():
         parameters = unseen(plan.env, game.parameters, held_out.parameters, VALIDATION_LEVELS, held_out.episodes)
@@ -158,3 +163,12 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder]:
     session.start()
     record_setup(folder, config, plan.changes)
     return session, folder
+
+
+def _require_opponents(config: Config, env: Environment) -> None:
+    behaviors = [name for name in env.behaviors if config.behavior(name).self_play]
+    if len(self_playing_teams(env, behaviors)) == 1:
+        flags = " ".join(f"--param {name}={value}" for name, value in match_parameters(env.name).items())
+        has_other_teams = len(self_playing_teams(env, env.behaviors)) > 1
+        hint = "Give the other side self_play too." if has_other_teams else f"Add {flags}." if flags else "Remove it."
+        raise PlayfieldError(f"self_play needs two teams, and {', '.join(behaviors)} of {env.name} has one. {hint}")

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from playfield.games.racer.rules import OBSTACLE_HALF_SIZE, RAYS, TICK
+from playfield.games.racer.rules import OBSTACLE_HALF_SIZE, RAYS
 from playfield.games.racer.scenery import SHADOW, WHITE, draw_grass, draw_objects, draw_road
 from playfield.games.racer.tracks import CHECKPOINTS
 from playfield.kit.compiling import borrowed
-from playfield.kit.game import Record, World
+from playfield.kit.game import TICK, Record, World
 from playfield.kit.geometry import turned
 from playfield.kit.scene import LEFT, RIGHT, TOP, Scene, box, camera, disc, faded, in_view, line, pin, text
 from playfield.spec.steps import Array

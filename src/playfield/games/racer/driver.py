@@ -2,9 +2,9 @@
 
 import math
 
-from playfield.games.racer.rules import NEUTRAL, OBSTACLE_HALF_SIZE, TICK
+from playfield.games.racer.rules import NEUTRAL, OBSTACLE_HALF_SIZE
 from playfield.games.racer.tracks import station_at
-from playfield.kit.game import Record, World
+from playfield.kit.game import TICK, Record, World
 from playfield.kit.geometry import turned
 from playfield.spec.steps import Array
 

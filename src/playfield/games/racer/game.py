@@ -3,7 +3,7 @@
 from playfield.games.racer import drawing, driver, rules, senses
 from playfield.games.racer.parameters import RacerParameters
 from playfield.games.racer.tracks import Tracks, build_tracks
-from playfield.kit.game import Game, Player
+from playfield.kit.game import TICK, Game, Player
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 
 
@@ -13,7 +13,7 @@ class Racer(Game):
     players = (Player("Racer"),)
     fields = rules.FIELDS
     measures = ("finished", "checkpoints")
-    steps_per_second = 1 / rules.TICK
+    steps_per_second = 1 / TICK
     demo_noise = (0.0, 0.3)  # without slips of the steering it keeps to one line, and never shows how to regain it
 
     reset = staticmethod(rules.reset)

@@ -6,13 +6,12 @@ import numpy as np
 
 from playfield.games.racer.parameters import MAX_OBSTACLES
 from playfield.games.racer.tracks import CHECKPOINTS, OBSTACLE_FREE, OPEN_START, obstacle_places, station_at
-from playfield.kit.game import ENDED, PLAYING, Record, World
-from playfield.kit.geometry import offset_from_segment, squared_distance_to_segment, turned
+from playfield.kit.game import ENDED, PLAYING, TICK, Record, World
+from playfield.kit.geometry import offset_from_segment, squared_distance_to_segment, turned, wrapped
 from playfield.kit.random import integer, uniform
 from playfield.kit.rays import nearby
 from playfield.spec.steps import Array
 
-TICK = 0.02
 NEUTRAL = 5  # each branch's choices run from full reverse or left (0) to full ahead or right (10)
 RAYS = 16
 HALF_WIDTH, HALF_LENGTH = 0.5, 0.75
@@ -96,7 +95,7 @@ def obstacle_within(car: Record, obstacle: Array, reach: float) -> bool:
 
 
 def _face(car: Record, angle: float) -> None:
-    car.angle = angle - math.tau * math.floor(angle / math.tau + 0.5)  # quicker than %
+    car.angle = wrapped(angle)
     car.heading_x, car.heading_z = math.sin(car.angle), math.cos(car.angle)
 
 

@@ -1,0 +1,84 @@
+"""Show a behavior's teams as behaviors of their own, so that each can have another actor."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import fields, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from playfield.envs.environment import Environment, Steps
+from playfield.spec.steps import Actions, AgentBatch, Array, Step
+
+Batch = TypeVar("Batch", bound=AgentBatch)
+
+
+class Side(NamedTuple):
+    behavior: str
+    team: int
+
+
+def without_team(name: str) -> str:
+    return name.partition("?team=")[0]
+
+
+class SplitEnvironment(Environment):
+    """Each of the `split` behaviors that has several teams becomes `Name?team=N`, as in Unity. Agents keep their ids."""
+
+    def __init__(self, env: Environment, split: Collection[str]) -> None:
+        self._env, self.name, self.steps_per_second = env, env.name, env.steps_per_second
+        self.sides: dict[str, Side] = {}
+        for behavior in env.behaviors:
+            teams = env.teams(behavior)
+            names = [f"{behavior}?team={team}" for team in teams] if behavior in split and teams[1:] else [behavior]
+            self.sides.update({name: Side(behavior, team) for name, team in zip(names, teams, strict=False)})
+        self.behaviors = {name: env.behaviors[side.behavior] for name, side in self.sides.items()}
+        self._rows: dict[str, Array] = {}  # of each split side, among its behavior's waiting decisions
+
+    def reset(self, seed: int) -> Steps:
+        return self._split(self._env.reset(seed))
+
+    def step(self, actions: Mapping[str, Actions]) -> Steps:
+        joined = {name: own for name, own in actions.items() if name not in self._rows}
+        for behavior in {self.sides[name].behavior for name in actions if name in self._rows}:
+            names = [name for name in actions if self.sides[name].behavior == behavior]
+            order = np.concatenate([self._rows[name] for name in names]).argsort(kind="stable")
+            parts = zip(*(actions[name] for name in names), strict=True)
+            joined[behavior] = Actions(*(np.concatenate(each)[order] for each in parts))
+        return self._split(self._env.step(joined))
+
+    def snapshot(self) -> dict[str, Array] | None:
+        return self._env.snapshot()
+
+    def restore(self, snapshot: Mapping[str, Array]) -> Steps | None:
+        steps = self._env.restore(snapshot)
+        return None if steps is None else self._split(steps)
+
+    def scripted_actions(self, behavior: str) -> Actions:
+        rows = self._rows.get(behavior, slice(None))
+        return Actions(*(part[rows] for part in self._env.scripted_actions(self.sides[behavior].behavior)))
+
+    def render(self, width: int = 960, height: int = 540) -> Array:
+        return self._env.render(width, height)
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _split(self, steps: Steps) -> Steps:
+        split = {}
+        for name, (behavior, team) in self.sides.items():
+            if name == behavior and behavior in steps:
+                split[name] = steps[behavior]
+            elif behavior in steps:
+                decisions, endings = steps[behavior]
+                rows = self._rows[name] = np.flatnonzero(decisions.teams == team)
+                split[name] = Step(_take(decisions, rows), endings and _take(endings, endings.teams == team))
+        return split
+
+
+def _take(batch: Batch, rows: Array) -> Batch:
+    def take(values: Any) -> Any:
+        if isinstance(values, Mapping):
+            return {name: each[rows] for name, each in values.items()}
+        return tuple(map(take, values)) if isinstance(values, tuple) else None if values is None else values[rows]
+
+    return replace(batch, **{field.name: take(getattr(batch, field.name)) for field in fields(batch)})

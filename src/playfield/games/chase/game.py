@@ -1,0 +1,32 @@
+"""The parts of chase, put together for the kit."""
+
+from playfield.games.chase import rules, runners
+from playfield.games.chase.arena import Arena, build_arena
+from playfield.games.chase.parameters import ChaseParameters
+from playfield.kit.game import TICK, Game, Player
+from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
+
+
+class Chase(Game):
+    Parameters = ChaseParameters
+    parameters: ChaseParameters
+    players = (Player("Attacker", team=0), Player("Defender", team=1))
+    fields = rules.FIELDS
+    measures = ("won", "camping")
+
+    reset = staticmethod(rules.reset)
+    step = staticmethod(rules.step)
+    observe = staticmethod(rules.observe)
+    script = staticmethod(runners.run)
+
+    def __init__(self, parameters: ChaseParameters) -> None:
+        super().__init__(parameters)
+        self.steps_per_second = 1 / (TICK * parameters.decision_ticks)
+
+    def behaviors(self) -> dict[str, BehaviorSpec]:
+        reach = max(self.parameters.width, self.parameters.depth) / 2
+        spec = BehaviorSpec((Sensor("positions", (9,), low=-reach, high=reach),), ActionSpec(continuous=2))
+        return {player.behavior: spec for player in self.players}
+
+    def build_levels(self) -> Arena:
+        return build_arena(self.parameters)

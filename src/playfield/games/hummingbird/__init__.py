@@ -1,0 +1,1 @@
+"""Hummingbird: fly round an island, and drink from its flowers."""

@@ -1,0 +1,127 @@
+"""Who plays for whom in training. Under self-play one team learns at a time, against earlier policies."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+
+from playfield.envs.environment import Environment
+from playfield.envs.teams import SplitEnvironment
+from playfield.formats.archive import Tree
+from playfield.learn.collector import Collector
+from playfield.learn.episodes import Episode
+from playfield.learn.opponents import OpponentPool, elo_change
+from playfield.learn.ppo import PPO
+
+ELO_TAG = "Self-play/ELO"
+
+
+def self_playing_teams(env: Environment, behaviors: Iterable[str]) -> list[int]:
+    return sorted({team for behavior in behaviors for team in env.teams(behavior)})
+
+
+class League:
+    """Behaviors without `self_play` learn all the time, with all their agents."""
+
+    def __init__(
+        self, env: Environment, trainers: Mapping[str, PPO], seed_for: Callable[[str], int], threads: int = 1
+    ) -> None:
+        self._trainers, self._seed_for = trainers, seed_for
+        self._settings = {name: own for name, trainer in trainers.items() if (own := trainer.settings.self_play)}
+        self.pools = {
+            name: OpponentPool(trainers[name].policy, own, np.random.default_rng(seed_for(f"pool of {name}")), threads)
+            for name, own in self._settings.items()
+        }
+        self.env = SplitEnvironment(env, self.pools)
+        self._teams = self_playing_teams(env, self.pools)
+        self._begin_turn(self._teams[0] if self._teams else 0)
+
+    def reset(self) -> None:
+        """Start the games again, from a seed that depends on how far training has come."""
+        steps = sum(trainer.steps for trainer in self._trainers.values())
+        self._collector.reset(self._seed_for(f"games from step {steps}"))
+
+    def step(self) -> dict[str, list[Episode]]:
+        """Returns the episodes that each behavior's learning agents finished."""
+        for name, pool in self.pools.items():
+            if not pool.snapshots:  # only now are the starting weights certain
+                pool.save_if_due(self._trainers[name].steps)
+                pool.swap()
+        self._collector.step()
+        finished = {side: tracker.take() for side, tracker in self._collector.episodes.items()}
+        episodes = {name: finished[self._learners[name]] if name in self._learners else [] for name in self._trainers}
+        for name in (name for name in self.pools if name in self._learners):
+            self.pools[name].save_if_due(self._trainers[name].steps)
+            self._rate(name, episodes[name])
+        if self._turn_is_over():
+            self._change_teams()
+        return episodes
+
+    def snapshot(self) -> Tree | None:
+        """The state of self-play, if there is any."""
+        pools = {name: pool.snapshot() for name, pool in self.pools.items()}
+        turn = {"team": self.learning_team, "began_at": self._began_at, "has_result": self._has_result}
+        return {"pools": pools, **turn} if pools else None
+
+    def restore(self, snapshot: Tree | None) -> bool:
+        """Call it once the trainers are restored. Returns whether the same behaviors self-play as before."""
+        saved = snapshot["pools"] if snapshot else {}
+        for name in saved.keys() & self.pools.keys():
+            self.pools[name].restore(saved[name])
+        is_same = saved.keys() == self.pools.keys()
+        self._begin_turn(snapshot["team"] if snapshot and is_same else self.learning_team)
+        if snapshot and is_same:
+            self._began_at, self._has_result = snapshot["began_at"], snapshot["has_result"]
+        return is_same
+
+    def snapshot_games(self) -> Tree | None:
+        return self._collector.snapshot()
+
+    def restore_games(self, snapshot: Tree) -> bool:
+        return self._collector.restore(snapshot)
+
+    def _begin_turn(self, team: int) -> None:
+        self.learning_team, sides = team, self.env.sides
+        self._learners = {
+            side.behavior: name for name, side in sides.items() if side.team == team or side.behavior not in self.pools
+        }
+        actors = {
+            name: self._trainers[behavior] if self._learners.get(behavior) == name else self.pools[behavior]
+            for name, (behavior, _) in sides.items()
+        }
+        self._collector = Collector(self.env, actors)
+        self._rivals = [actor for actor in actors.values() if isinstance(actor, OpponentPool)]
+        self._began_at = {name: self._trainers[name].steps for name in self.pools if name in self._learners}
+        self._has_result = False
+
+    def _rate(self, behavior: str, episodes: list[Episode]) -> None:
+        learner, rivals = self.pools[behavior].latest, [pool.fielded for pool in self._rivals]
+        for episode in episodes:
+            self._has_result = True
+            if episode.truncated and not episode.outcome:  # nobody won, but nor was it a draw
+                continue
+            change = elo_change(learner.elo, sum(rival.elo for rival in rivals) / len(rivals), episode.outcome)
+            learner.elo += change
+            for rival in rivals:
+                rival.elo -= change / len(rivals)
+            self._trainers[behavior].statistics[ELO_TAG].append(learner.elo)
+
+    def _turn_is_over(self) -> bool:
+        """With many games a turn's steps can pass before any episode has ended, so it waits for one."""
+        trainers = {name: self._trainers[name] for name in self._began_at}
+        is_due = any(
+            trainers[name].steps - at >= self._settings[name].team_change for name, at in self._began_at.items()
+        )
+        return bool(trainers) and ((is_due and self._has_result) or all(each.finished for each in trainers.values()))
+
+    def _change_teams(self) -> None:
+        """Pass the turn to the next team that has still to learn, and start the games again."""
+        sides = [side for side in self.env.sides.values() if side.behavior in self.pools]
+        waiting = {side.team for side in sides if not self._trainers[side.behavior].finished} - {self.learning_team}
+        if not waiting:
+            return
+        for name, side in self._learners.items():
+            self._trainers[name].abandon_episodes(self._collector.steps.get(side))
+        self._begin_turn(min(waiting, key=lambda team: (team < self.learning_team, team)))
+        for pool in self.pools.values():
+            pool.swap()
+        self.reset()
