@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import av
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from playfield.formats.video import check_video_path, write_video
+from playfield.formats.video import check_video_path, small_mp4, write_video
 from playfield.spec.errors import PlayfieldError
 
 SUFFIXES = [".mp4", ".gif", ".webp"]
@@ -99,3 +100,11 @@ def test_a_path_is_checked_without_making_anything(tmp_path):
     ]:
         with pytest.raises(PlayfieldError, match=message):
             check_video_path(tmp_path / name)
+
+
+def test_a_small_mp4_keeps_to_its_size_even_for_noise():
+    noise = np.random.default_rng(0).integers(0, 256, (50, 96, 128, 3), np.uint8)
+    content = small_mp4(noise, 25, bytes_per_second=10_000)
+    assert len(content) < (2 + 1) * 10_000 + 3000  # the last is the container
+    with av.open(io.BytesIO(content)) as container:
+        assert len(list(container.decode(video=0))) == 50

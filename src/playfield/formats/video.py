@@ -1,8 +1,8 @@
 """Write frames as a video (.mp4), or as an animation that loops (.gif, .webp)."""
 
+import io
 import itertools
 import math
-import tempfile
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 
-from playfield.formats.files import replacing, writing
-from playfield.spec.errors import PlayfieldError, suggest
+from playfield.formats.files import replacing
+from playfield.formats.outputs import check_output_path
+from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
 if TYPE_CHECKING:
@@ -39,14 +40,7 @@ _GIF_COLOURS = 48
 
 def check_video_path(path: Path) -> None:
     """Raise the error that `write_video` would for this path, before any long work. Creates nothing."""
-    if path.suffix.lower() not in _FORMATS:
-        raise PlayfieldError(
-            f"Can't tell what kind of video {path} is from its suffix. {suggest(path.suffix, _FORMATS)}"
-        )
-    with writing(path):
-        if path.is_dir():
-            raise PlayfieldError(f"Can't write {path}: it is a folder.")
-        tempfile.TemporaryFile(dir=next(folder for folder in path.absolute().parents if folder.exists())).close()
+    check_output_path(path, "video", _FORMATS)
 
 
 def write_video(path: Path, frames: Iterable[Array], fps: float) -> None:
@@ -54,20 +48,31 @@ def write_video(path: Path, frames: Iterable[Array], fps: float) -> None:
 
     An animation skips frames to stay within 30 a second. An .mp4 repeats the last row or column of an odd size.
     """
-    import av
-
     check_video_path(path)
-    if not 0.01 <= fps <= 1000:
-        raise PlayfieldError(f"A video needs 0.01 to 1,000 frames a second, not {fps:g}.")
-    kind = _FORMATS[path.suffix.lower()]
-    stride = math.ceil(fps / _MAX_ANIMATION_FPS) if kind.is_animation else 1
-    pictures = itertools.islice(_checked(frames), 0, None, stride)
     # FFmpeg is given an open file, since it would read a name as a URL.
     with replacing(path) as temporary, temporary.open("wb") as file:
-        try:
-            _encode(file, pictures, Fraction(fps / stride).limit_denominator(1001), kind)
-        except av.FFmpegError as error:
-            raise PlayfieldError(f"Can't encode {path}: {error.strerror}.") from error
+        _write(file, frames, fps, _FORMATS[path.suffix.lower()], str(path))
+
+
+def small_mp4(frames: Iterable[Array], fps: float, bytes_per_second: int) -> bytes:
+    """An .mp4 to embed in a page. Detail is given up to keep to the rate, with one second's worth to spare."""
+    bits, file = str(8 * bytes_per_second), io.BytesIO()
+    options = _H264_OPTIONS | {"preset": "veryfast", "crf": "26", "maxrate": bits, "bufsize": bits}
+    _write(file, frames, fps, _FORMATS[".mp4"]._replace(codec_options=options), "a clip")
+    return file.getvalue()
+
+
+def _write(file: BinaryIO, frames: Iterable[Array], fps: float, kind: _Format, name: str) -> None:
+    import av
+
+    if not 0.01 <= fps <= 1000:
+        raise PlayfieldError(f"A video needs 0.01 to 1,000 frames a second, not {fps:g}.")
+    stride = math.ceil(fps / _MAX_ANIMATION_FPS) if kind.is_animation else 1
+    pictures = itertools.islice(_checked(frames), 0, None, stride)
+    try:
+        _encode(file, pictures, Fraction(fps / stride).limit_denominator(1001), kind)
+    except av.FFmpegError as error:
+        raise PlayfieldError(f"Can't encode {name}: {error.strerror}.") from error
 
 
 def _checked(frames: Iterable[Array]) -> Iterator[Array]:
