@@ -4,11 +4,14 @@ import sys
 import numpy as np
 import pytest
 
+from playfield.kit.art import SQUARE
 from playfield.kit.compiling import compiled
 from playfield.kit.flat import new_canvas, rasterise
 from playfield.kit.game import Game, GameParameters
+from playfield.kit.poses import ZERO, X, Y, Z
 from playfield.kit.rendering import Renderer
 from playfield.kit.scene import background, camera, clear, disc, new_scene
+from playfield.kit.solids import perspective, solid
 from playfield.spec.errors import PlayfieldError
 
 
@@ -27,6 +30,14 @@ class Dots(Blank):
             disc(scene, 2 * dot, 0, 0.5, 0xFF0000)
 
 
+class Card(Blank):
+    @staticmethod
+    def draw(state, world, scene):
+        if state.dots:
+            perspective(scene, (ZERO, X, Y, Z))
+        solid(scene, SQUARE, (Z, X, Y, Z), 0xFF0000)
+
+
 def picture(dots, width=40, height=20, kind=Dots):
     game = kind(GameParameters())
     state = np.zeros(1, np.dtype(list(game.fields)))[0]
@@ -38,6 +49,12 @@ def test_a_users_game_is_drawn_from_its_state():
     pixels = picture(2, 200, 100)
     assert (pixels.shape, pixels.dtype) == ((100, 200, 3), np.uint8)
     assert pixels[50, [100, 120, 140]].tolist() == [[255, 0, 0], [255, 0, 0], [0, 0, 128]]
+
+
+def test_a_users_3d_game_needs_only_a_camera_and_a_solid():
+    assert picture(1, kind=Card)[10, [0, 20]].tolist() == [[0, 0, 0], [185, 0, 0]]
+    with pytest.raises(PlayfieldError, match="Call `perspective` first"):
+        picture(0, kind=Card)
 
 
 def test_too_many_shapes_are_an_error_in_compiled_code():
@@ -72,6 +89,7 @@ def test_compiled_code_can_draw_and_rasterise():
 SECOND_PROCESS = """
 import sys
 from playfield.games.racer.game import Racer
+from playfield.kit import depth
 from playfield.kit.batch import GameBatch
 from playfield.kit.compiling import compiled
 from playfield.kit.flat import rasterise
@@ -80,6 +98,7 @@ batch = GameBatch(Racer(Racer.Parameters(track="test")), 1)
 batch.reset(0)
 assert "PIL" not in sys.modules and not compiled(Racer.draw).signatures
 batch.picture(0, 32, 32)
+assert not compiled(depth.rasterise).signatures
 print([sum(compiled(function).stats.cache_hits.values()) for function in (Racer.draw, rasterise)])
 """
 

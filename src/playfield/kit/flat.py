@@ -36,11 +36,13 @@ class Canvas(NamedTuple):
     font: Font
 
 
-def new_canvas(scene: Scene, width: int, samples: int = 1, font: Font | None = None) -> Canvas:
+def new_canvas(
+    scene: Scene, width: int, samples: int = 1, font: Font | None = None, band_samples: int = _BAND_SAMPLES
+) -> Canvas:
     """For pictures of this width. One sample gives hard edges, and 5, 8 or 13 spread evenly over a pixel."""
     if not 1 <= samples <= 256:
         raise ValueError(f"A pixel takes 1 to 256 samples, not {samples}.")
-    pixel_rows = max(_BAND_SAMPLES // (width * samples), 1)
+    pixel_rows = max(band_samples // (width * samples), 1)
     rows, shapes = pixel_rows * samples, len(scene.colours)
     golden_steps = np.arange(samples) * (math.sqrt(5) - 1) / 2 % 1
     return Canvas(
@@ -60,39 +62,46 @@ def new_canvas(scene: Scene, width: int, samples: int = 1, font: Font | None = N
 
 def rasterise(scene: Scene, canvas: Canvas, pixels: Array) -> None:
     """Paint uint8 [height, width, 3] `pixels`. A shape with a negative size, a NaN or an infinity is left out."""
-    canvas, (height, width, channels) = borrowed(canvas), pixels.shape
-    band, visible, samples = canvas.band, canvas.visible, canvas.samples
-    if width != band.shape[1] or channels != 3 or len(scene.colours) != len(visible):
-        raise ValueError("The canvas was made for another picture or scene.")
-    count = _project(scene, canvas.points, canvas.sizes, visible, width, height, samples)
-    for top in range(0, height * samples, len(band)):
-        rows = min(len(band), height * samples - top)
+    canvas = borrowed(canvas)
+    band, all_rows, count = canvas.band, len(pixels) * canvas.samples, project(scene, canvas, pixels)
+    for top in range(0, all_rows, len(band)):
+        rows = min(len(band), all_rows - top)
         for row in range(rows):
-            _fill(band, row, 0, width, scene.background)
-        for index in range(count):
-            shape, first, end = visible[index, 0], max(visible[index, 1] - top, 0), min(visible[index, 2] - top, rows)
-            if first >= end:
-                continue
-            if _is_text(scene, shape):
-                _paint_text(scene, canvas, shape, top, first, end)
-            else:
-                _paint_polygon(scene, canvas, shape, top, first, end)
-        for row in range(0, rows, samples):
-            _average(band, row, samples, canvas.sums, pixels[(top + row) // samples])
+            _fill(band, row, 0, band.shape[1], scene.background)
+        finish_band(scene, canvas, count, top, rows, pixels)
+
+
+def finish_band(scene: Scene, canvas: Canvas, count: int, top: int, rows: int, pixels: Array) -> None:
+    """Paint the `count` projected shapes over the band, which starts at row `top` of samples, and make its pixels."""
+    visible, samples = canvas.visible, canvas.samples
+    for index in range(count):
+        shape, first, end = visible[index, 0], max(visible[index, 1] - top, 0), min(visible[index, 2] - top, rows)
+        if first >= end:
+            continue
+        if _is_text(scene, shape):
+            _paint_text(scene, canvas, shape, top, first, end)
+        else:
+            _paint_polygon(scene, canvas, shape, top, first, end)
+    for row in range(0, rows, samples):
+        _average(canvas.band, row, samples, canvas.sums, pixels[(top + row) // samples])
 
 
 def _is_text(scene: Scene, shape: int) -> bool:
     return scene.first_letter[shape + 1] > scene.first_letter[shape]
 
 
-def _next_index(position: float, low: int, high: int) -> int:
+def next_index(position: float, low: int, high: int) -> int:
     """The first whole number at or after `position`, kept from `low` to `high` even if that is huge or NaN."""
     position = position if position > low else low
     return int(np.int32(np.ceil(position if position < high else high)))
 
 
-def _project(scene: Scene, points: Array, sizes: Array, visible: Array, width: int, height: int, samples: int) -> int:
+def project(scene: Scene, canvas: Canvas, pixels: Array) -> int:
     """Move the shapes to pixels, list those that touch the picture, and return how many do."""
+    points, sizes, visible, samples = canvas.points, canvas.sizes, canvas.visible, canvas.samples
+    height, width, channels = pixels.shape
+    if width != canvas.band.shape[1] or channels != 3 or len(scene.colours) != len(visible):
+        raise ValueError("The canvas was made for another picture or scene.")
     count, view = 0, scene.camera
     for shape in range(scene.count):
         centre_x, centre_z, span, cosine, sine = view[0], view[1], view[2], view[3], view[4]
@@ -107,8 +116,8 @@ def _project(scene: Scene, points: Array, sizes: Array, visible: Array, width: i
             points[index, 0], points[index, 1] = x, y
             left, right, top, bottom, total = min(left, x), max(right, x), min(top, y), max(bottom, y), total + x + y
         beside = not _is_text(scene, shape) and (right + size < 0 or left - size > width)
-        first = _next_index((top - size) * samples - 0.5, 0, height * samples)
-        end = _next_index((bottom + size) * samples - 0.5, 0, height * samples)
+        first = next_index((top - size) * samples - 0.5, 0, height * samples)
+        end = next_index((bottom + size) * samples - 0.5, 0, height * samples)
         if abs(total) < math.inf and size >= 0 and first < end and not beside:
             visible[count, 0], visible[count, 1], visible[count, 2] = shape, first, end
             count += 1
@@ -118,7 +127,7 @@ def _project(scene: Scene, points: Array, sizes: Array, visible: Array, width: i
 def _paint_polygon(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, end: int) -> None:
     """Paint rows `first` to `end` of the band, which starts at the picture's row `top`."""
     band, lefts, rights, points, samples = canvas.band, canvas.lefts, canvas.rights, canvas.points, canvas.samples
-    for row in _between(first, end):
+    for row in between(first, end):
         lefts[row], rights[row] = math.inf, -math.inf
     radius, start, stop = canvas.sizes[shape], scene.first_point[shape], scene.first_point[shape + 1]
     for corner in range(start, stop):
@@ -138,22 +147,22 @@ def _paint_polygon(scene: Scene, canvas: Canvas, shape: int, top: int, first: in
 
     colour, runs, width = scene.colours[shape], canvas.runs, band.shape[1]
     opacity = _opacity(colour)
-    for row in _between(first, end):  # a loop of its own, which becomes vector operations
-        runs[0, row] = _next_index(lefts[row] - canvas.shifts[row], 0, width)
-        runs[1, row] = _next_index(rights[row] - canvas.shifts[row], 0, width)
+    for row in between(first, end):  # a loop of its own, which becomes vector operations
+        runs[0, row] = next_index(lefts[row] - canvas.shifts[row], 0, width)
+        runs[1, row] = next_index(rights[row] - canvas.shifts[row], 0, width)
     for row in range(first, end):
         if opacity == 256:
             _fill(band, row, runs[0, row], runs[1, row], colour)
         else:
-            for column in _between(runs[0, row], runs[1, row]):
-                band[row, column] = _blend(band[row, column], colour, opacity)
+            for column in between(runs[0, row], runs[1, row]):
+                band[row, column] = blend(band[row, column], colour, opacity)
 
 
 def _add_edge(
     lefts: Array, rights: Array, x0: float, row0: float, x1: float, row1: float, first: int, end: int
 ) -> None:
     slope = (x1 - x0) / (row1 - row0)
-    for row in _between(_next_index(row0, first, end), _next_index(row1, first, end)):
+    for row in between(next_index(row0, first, end), next_index(row1, first, end)):
         x = x0 + (np.int32(row) - row0) * slope  # only int32 converts in vectors before AVX-512
         lefts[row], rights[row] = min(lefts[row], x), max(rights[row], x)
 
@@ -162,7 +171,7 @@ def _add_disc(
     lefts: Array, rights: Array, x: float, middle: float, radius: float, samples: int, first: int, end: int
 ) -> None:
     reach = radius * samples
-    for row in _between(_next_index(middle - reach, first, end), _next_index(middle + reach, first, end)):
+    for row in between(next_index(middle - reach, first, end), next_index(middle + reach, first, end)):
         half = math.sqrt(abs(reach * reach - (np.int32(row) - middle) ** 2)) / samples
         lefts[row], rights[row] = min(lefts[row], x - half), max(rights[row], x + half)
 
@@ -176,19 +185,19 @@ def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, 
         pen -= widths[scene.letters[index]] * cell * (scene.aligns[shape] + 1) / 2
     for index in range(start, stop):
         letter = scene.letters[index]
-        left = _next_index(pen - MARGIN * cell - 1, 0, band.shape[1])
-        right = _next_index(pen + (widths[letter] + MARGIN) * cell, 0, band.shape[1])
+        left = next_index(pen - MARGIN * cell - 1, 0, band.shape[1])
+        right = next_index(pen + (widths[letter] + MARGIN) * cell, 0, band.shape[1])
         for row in range(first, end):
-            glyph_row = _next_index(((top + row + 0.5) / canvas.samples - middle) / cell + MIDDLE - 1, 0, ROWS - 1)
+            glyph_row = next_index(((top + row + 0.5) / canvas.samples - middle) / cell + MIDDLE - 1, 0, ROWS - 1)
             for column in range(left, right if inked[letter, glyph_row] else left):
-                glyph_column = _next_index((column + canvas.shifts[row] - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
+                glyph_column = next_index((column + canvas.shifts[row] - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
                 coverage = glyphs[letter, glyph_row, glyph_column]
                 if coverage > 0:
-                    band[row, column] = _blend(band[row, column], colour, np.uint32(_opacity(colour) * coverage // 255))
+                    band[row, column] = blend(band[row, column], colour, np.uint32(_opacity(colour) * coverage // 255))
         pen += widths[letter] * cell
 
 
-def _between(start: int, stop: int) -> range:
+def between(start: int, stop: int) -> range:
     """Unsigned, which spares each index a check for wrapping round and lets the loop become vector operations."""
     return range(np.uint64(start), np.uint64(stop))
 
@@ -198,7 +207,7 @@ def _opacity(colour: np.uint32) -> np.uint32:
     return np.uint32(((255 - (colour >> 24)) * 256 + 127) // 255)
 
 
-def _blend(under: np.uint32, over: np.uint32, opacity: np.uint32) -> np.uint32:
+def blend(under: np.uint32, over: np.uint32, opacity: np.uint32) -> np.uint32:
     rest = np.uint32(256 - opacity)
     red_blue = np.uint32((under & _RED_BLUE) * rest + (over & _RED_BLUE) * opacity + np.uint32(0x800080))
     green = np.uint32((under & _GREEN) * rest + (over & _GREEN) * opacity + np.uint32(0x008000))
@@ -206,19 +215,25 @@ def _blend(under: np.uint32, over: np.uint32, opacity: np.uint32) -> np.uint32:
 
 
 def _fill(band: Array, row: int, left: int, right: int, colour: np.uint32) -> None:
-    for column in _between(left, right):
+    for column in between(left, right):
         band[row, column] = colour
 
 
 def _average(band: Array, first: int, samples: int, sums: Array, pixels: Array) -> None:
     """Make a row of pixels from the rows of samples that start at `first`."""
+    values = pixels.reshape(-1)
+    if samples == 1:
+        for column in range(len(pixels)):
+            colour = band[first, column]
+            values[3 * column], values[3 * column + 1], values[3 * column + 2] = colour >> 16, colour >> 8, colour
+        return
     for column in range(len(pixels)):
         sums[0, column] = sums[1, column] = 0
     for row in range(first, first + samples):
         for column in range(len(pixels)):
             sums[0, column] += band[row, column] & _RED_BLUE
             sums[1, column] += band[row, column] & _GREEN
-    share, half, values = np.float32(1 / samples), np.float32(0.5), pixels.reshape(-1)
+    share, half = np.float32(1 / samples), np.float32(0.5)
     for column in range(len(pixels)):
         red_blue, green = sums[0, column], sums[1, column]
         values[3 * column] = np.int32(np.float32(np.uint16(red_blue >> 16)) * share + half)

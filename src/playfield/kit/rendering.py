@@ -1,16 +1,18 @@
-"""Pictures of a game for people: its `draw` and the flat rasteriser, compiled when the first one is asked for."""
+"""Pictures of a game for people: its `draw` and the rasteriser it needs, compiled when the first one is asked for."""
+
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from playfield.kit import depth, flat
+from playfield.kit.art import Art, PackedArt
 from playfield.kit.compiling import compiled
-from playfield.kit.flat import Canvas, new_canvas, rasterise
 from playfield.kit.font import default_font
 from playfield.kit.game import Game, Record, World
-from playfield.kit.scene import clear, new_scene
+from playfield.kit.scene import MAX_SIDE, clear, new_scene
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
-
-MAX_SIDE = 8192
 
 
 class Renderer:
@@ -19,19 +21,36 @@ class Renderer:
     def __init__(self, game: Game, world: World) -> None:
         if game.draw is Game.draw:
             raise PlayfieldError(f"{type(game).__name__} can't be drawn. Give it a `draw` method.")
-        self.world, self.scene = world, new_scene(game.max_shapes)
-        # Compiled apart, so that all games share the rasteriser, and editing `draw` doesn't compile it again.
-        self._draw, self._rasterise = compiled(game.draw), compiled(rasterise)
-        self._canvas: Canvas | None = None
+        self.game, self.world, self.scene = game, world, new_scene(game.max_shapes)
+        # Compiled apart, so that all games share the rasterisers, and editing `draw` doesn't compile them again.
+        self._draw = compiled(game.draw)
+        self._prepared_for: tuple[int, bool] | None = None
+        self._rasterise: Any = None
+        self._canvas: Any = None
 
     def picture(self, state: Record, width: int, height: int) -> Array:
         if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
             raise PlayfieldError(f"A picture's sides must be 1 to {MAX_SIDE:,} pixels, not {width} x {height}.")
-        if self._canvas is None or self._canvas.band.shape[1] != width:
-            samples = 8 if width <= 640 else 5  # small text needs more
-            self._canvas = new_canvas(self.scene, width, samples, default_font())
-        pixels = np.empty((height, width, 3), np.uint8)
         clear(self.scene, width, height)
         self._draw(state, self.world, self.scene)
+        if self.scene.solid_count and not self.scene.in_perspective:
+            raise PlayfieldError("A scene with solids needs a 3D camera. Call `perspective` first.")
+        if self._prepared_for != (width, self.scene.in_perspective):
+            self._prepare(width, self.scene.in_perspective)
+        pixels = np.empty((height, width, 3), np.uint8)
         self._rasterise(self.scene, self._canvas, pixels)
         return pixels
+
+    def _prepare(self, width: int, in_perspective: bool) -> None:
+        samples = 8 if width <= 640 else 5  # small text needs more
+        if in_perspective:
+            self._canvas = depth.new_canvas(self.scene, self._art, width, samples, default_font())
+            self._rasterise = compiled(depth.rasterise)
+        else:
+            self._canvas = flat.new_canvas(self.scene, width, samples, default_font())
+            self._rasterise = compiled(flat.rasterise)
+        self._prepared_for = width, in_perspective
+
+    @cached_property
+    def _art(self) -> PackedArt:
+        return (getattr(self.game, "art", None) or Art()).pack()

@@ -2,6 +2,7 @@
 
 Seen from above, x is right and z is up, and angles are radians clockwise. A colour is 0xRRGGBB, or comes from `rgba`
 or `faded`. Every shape but text is a convex polygon grown by a radius: a disc has one corner, and a line has two.
+A 3D game adds to the same scene with `kit.solids`, and these flat shapes are painted over what it lists.
 """
 
 import math
@@ -19,15 +20,16 @@ LEFT, CENTRE, RIGHT = -1, 0, 1
 BOTTOM, TOP = -1, 1
 SCREEN_SPAN = 100.0  # screen units across the picture's shorter side
 DEFAULT_MAX_SHAPES = 16_384
+MAX_SIDE = 8192  # pixels
+FULL = "The scene is full. Raise the game's `max_shapes`, or draw only what is `in_view`."
 
 _ORIGIN = (0.0, 0.0, 0.0)
-_FULL = "The scene is full. Raise the game's `max_shapes`, or draw only what is `in_view`."
 _OPEN, _CLOSE, _MINUS, _POINT, _ZERO, _UNKNOWN = b"{}-.0?"
 _LONGEST_NUMBER = 20  # letters
 
 
 def new_scene(max_shapes: int = DEFAULT_MAX_SHAPES) -> Scene:
-    """An empty scene with room for this many shapes, of 8 corners and 8 letters on average."""
+    """An empty scene with room for this many shapes, of 8 corners and 8 letters on average, and as many solids."""
     layout = [
         ("background", "u4"),
         ("half_size", "f4", (2,)),  # of the picture, where its shorter side is 1 long
@@ -43,6 +45,22 @@ def new_scene(max_shapes: int = DEFAULT_MAX_SHAPES) -> Scene:
         ("first_letter", "i8", (max_shapes + 1,)),  # a shape with letters is a text
         ("points", "f4", (8 * max_shapes, 2)),
         ("letters", "u1", (8 * max_shapes + _LONGEST_NUMBER,)),
+        ("in_perspective", "?"),  # whether there is a 3D camera, which the rest is for
+        ("eye", "f8", (4, 3)),  # its pose
+        ("focal_length", "f8"),  # where the picture's shorter side is 1 long
+        ("near", "f8"),
+        ("to_sun", "f8", (3,)),
+        ("lights", "f8", (3, 3)),  # red, green and blue from the sun, the sky and the ground
+        ("horizon", "u4"),  # its colour; `background` is the sky's further up
+        ("fog", "f8", (2,)),  # where it starts, and how fast it thickens
+        ("shadow_height", "f8"),  # for new solids; NaN for no shadow
+        ("solid_count", "i8"),
+        ("poses", "f8", (max_shapes, 4, 3)),
+        ("meshes", "i8", (max_shapes,)),
+        ("tints", "u4", (max_shapes,)),
+        ("textures", "i8", (max_shapes,)),
+        ("tiles", "f8", (max_shapes,)),
+        ("shadow_heights", "f8", (max_shapes,)),
     ]
     scene = np.zeros(1, np.dtype(layout, align=True)).view(np.recarray)[0]
     clear(scene, 1, 1)
@@ -51,7 +69,8 @@ def new_scene(max_shapes: int = DEFAULT_MAX_SHAPES) -> Scene:
 
 def clear(scene: Scene, width: int, height: int) -> None:
     """Empty the scene, for a picture of this many pixels. The kit does so before each `draw`."""
-    scene.count = scene.background = 0
+    scene.count = scene.solid_count = scene.background = 0
+    scene.in_perspective = False
     scene.half_size[0], scene.half_size[1] = width / min(width, height) / 2, height / min(width, height) / 2
     camera(scene, 0.0, 0.0, SCREEN_SPAN)
 
@@ -148,7 +167,7 @@ def text(
     for index in range(len(words)):
         letter = ord(words[index])
         if end + _LONGEST_NUMBER >= len(scene.letters):
-            raise PlayfieldError(_FULL)
+            raise PlayfieldError(FULL)
         if previous == _OPEN and letter == _CLOSE:
             end = _write_number(scene, end - 1, number, min(max(decimals, 0), 9))
         else:
@@ -169,7 +188,7 @@ def _add_shape(scene: Scene, points: int, colour: int, size: float) -> int:
     shape = scene.count
     first = scene.first_point[shape]
     if shape == len(scene.colours) or first + points > len(scene.points):
-        raise PlayfieldError(_FULL)
+        raise PlayfieldError(FULL)
     scene.colours[shape], scene.sizes[shape], scene.on_screen[shape] = colour, size, scene.pinned
     scene.first_point[shape + 1], scene.first_letter[shape + 1] = first + points, scene.first_letter[shape]
     scene.count = shape + 1
