@@ -1,6 +1,6 @@
 """The parts of chase, put together for the kit."""
 
-from playfield.games.chase import rules, runners
+from playfield.games.chase import drawing, rules, runners
 from playfield.games.chase.arena import Arena, build_arena
 from playfield.games.chase.parameters import ChaseParameters
 from playfield.kit.game import TICK, Game, Player
@@ -18,6 +18,8 @@ class Chase(Game):
     step = staticmethod(rules.step)
     observe = staticmethod(rules.observe)
     script = staticmethod(runners.run)
+    draw = staticmethod(drawing.draw)
+    art = drawing.ART
 
     def __init__(self, parameters: ChaseParameters) -> None:
         super().__init__(parameters)

@@ -1,6 +1,6 @@
 """The hummingbird's parts, put together for the kit."""
 
-from playfield.games.hummingbird import pilot, rules, senses
+from playfield.games.hummingbird import drawing, pilot, rules, senses
 from playfield.games.hummingbird.parameters import HummingbirdParameters
 from playfield.kit.game import TICK, Game, Player
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
@@ -16,6 +16,8 @@ class Hummingbird(Game):
     step = staticmethod(rules.step)
     observe = staticmethod(senses.observe)
     script = staticmethod(pilot.steer)
+    draw = staticmethod(drawing.draw)
+    art = drawing.ART
 
     def __init__(self, parameters: HummingbirdParameters) -> None:
         super().__init__(parameters)
