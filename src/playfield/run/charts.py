@@ -1,0 +1,128 @@
+"""Draw lines and tournaments with matplotlib, which needs no display for it. Names stay plain text."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap, to_hex
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from playfield.formats.files import write_file
+from playfield.run.stored import short_count
+from playfield.spec.steps import Array
+
+if TYPE_CHECKING:
+    from playfield.run.tournaments import Tournament
+
+# After Okabe and Ito, so that colour-blind readers can tell them apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6f4e9c", "#444444")
+_WIN_RATES = LinearSegmentedColormap.from_list("win rates", ["#ec9a5c", "#f7f7f5", "#5fa8d8"]).with_extremes(bad="w")
+_MUTED, _RULE = "#5b6470", "#e3e6ea"
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "playfield",
+    "font.sans-serif": ["Segoe UI", "Helvetica", "Arial", "DejaVu Sans"],
+    "font.size": 9.5,
+    "axes.edgecolor": _RULE,
+    "grid.color": _RULE,
+    **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
+    **dict.fromkeys(["xtick.color", "ytick.color", "axes.labelcolor"], _MUTED),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
+}
+_FEW_POINTS = 12  # up to this many are marked
+
+
+class Line(NamedTuple):
+    steps: Array
+    values: Array
+    colour: str
+    faint: bool = False
+
+
+def win_rate_colour(rate: float) -> str:
+    return to_hex(_WIN_RATES(rate))
+
+
+def line_chart(lines: Iterable[Line]) -> bytes:
+    """An SVG of values against steps, with no title or legend."""
+    with _figure(3.3, 2.1) as figure:
+        axes = figure.add_axes((0.145, 0.19, 0.8, 0.77))  # fixed, since automatic layout takes as long as drawing
+        for line in lines:
+            _plot(axes, line)
+        _finish_lines(axes)
+        return _encode(figure, "svg")
+
+
+def rating_lines(tournament: "Tournament") -> dict[str, Line]:
+    """Each behavior's rating against its steps. The rows' side is in the colour of its wins."""
+    ratings = tournament.ratings
+    sides = {side[0].behavior: side for side in (tournament.rows, tournament.columns)}
+    return {
+        behavior: Line(np.array([each.steps for each in side]), np.array([ratings[each] for each in side]), colour)
+        for (behavior, side), colour in zip(sides.items(), COLOURS, strict=False)
+    }
+
+
+def draw_tournament(tournament: "Tournament", path: Path) -> None:
+    """The matrix of win rates, beside the ratings."""
+    rates, ratings = tournament.win_rates, tournament.ratings
+    side = max(3.5, 0.5 * max(rates.shape))
+    with _figure(side + 6, side + 1.4, layout="constrained") as figure:
+        figure.suptitle(textwrap.fill(f"{tournament.run.name}: {tournament.summary}", 100), x=0.01, ha="left")
+        matrix, progress = figure.subplots(1, 2, width_ratios=(side, 4))
+        matrix.pcolormesh(np.ma.masked_invalid(rates), cmap=_WIN_RATES, vmin=0, vmax=1, edgecolors="w")
+        matrix.invert_yaxis()
+        for row, column in np.argwhere(np.isfinite(rates)):
+            matrix.text(column + 0.5, row + 0.5, f"{rates[row, column]:.0%}", ha="center", va="center")
+        for axis, entrants in ((matrix.yaxis, tournament.rows), (matrix.xaxis, tournament.columns)):
+            labels = [f"{short_count(each.steps)}\n{ratings[each]:.0f}" for each in entrants]
+            axis.set_ticks(np.arange(len(entrants)) + 0.5, labels)
+            axis.set_label_text(f"{entrants[0].behavior}: steps, above its rating")
+        lines = rating_lines(tournament)
+        for line in lines.values():
+            _plot(progress, line)
+        progress.legend(progress.lines, lines, frameon=False)
+        progress.set_ylabel("rating")
+        _finish_lines(progress)
+        write_file(path, _encode(figure, path.suffix.lower()[1:]))
+
+
+@contextmanager
+def _figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
+    """In our style, whatever the user's matplotlibrc says: it might send text to LaTeX."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the fonts lack
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        yield Figure((width, height), **options)
+
+
+def _plot(axes: Axes, line: Line) -> None:
+    width, alpha = (1, 0.35) if line.faint else (2, 1)
+    marker = "o" if len(line.steps) <= _FEW_POINTS else ""
+    axes.plot(line.steps, line.values, color=line.colour, lw=width, alpha=alpha, marker=marker, ms=2 + width, mew=0)
+
+
+def _finish_lines(axes: Axes) -> None:
+    last = max(axes.dataLim.x1, 1)
+    axes.set(xlabel="steps", xlim=(-0.02 * last, 1.03 * last))
+    axes.xaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    axes.xaxis.set(major_formatter=FuncFormatter(lambda steps, _: short_count(steps)))
+    axes.yaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set(major_formatter=FuncFormatter(lambda y, _: short_count(y) if abs(y) >= 1e5 else f"{y:.5g}"))
+    axes.grid(axis="y")
+
+
+def _encode(figure: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None)
+    return file.getvalue()
