@@ -1,0 +1,138 @@
+"""`playfield report`: read runs, play their models, and write one page."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from playfield.envs.catalog import open_environment
+from playfield.formats.files import write_file
+from playfield.formats.outputs import check_output_path
+from playfield.run.hardware import one_torch_thread
+from playfield.run.matches import has_teams, match_parameters
+from playfield.run.players import Player, load_player
+from playfield.run.reports.clips import Clip, film_checkpoints
+from playfield.run.reports.evaluations import Marks, examine
+from playfield.run.reports.groups import Group, Run, group_runs
+from playfield.run.reports.setting import Setting
+from playfield.run.stored import find_runs, kept_checkpoints
+from playfield.run.tournaments import Tournament, check_play, tournament
+from playfield.spec.errors import PlayfieldError
+
+TOURNAMENT_CHECKPOINTS = 6  # of each side; the work grows with its square
+
+
+@dataclass
+class Findings:
+    """What came of playing a group's models."""
+
+    number: int
+    group: Group
+    players: dict[str, Player] = field(default_factory=dict)  # by the run's key
+    unfinished: list[Run] = field(default_factory=list)  # of those with a player
+    setting: Setting | None = None
+    marks: dict[str, Marks] = field(default_factory=dict)  # by behavior
+    shown: Run | None = None  # the one that is in the tournament and the clips
+    tournament: Tournament | None = None
+    clips: list[Clip] = field(default_factory=list)
+    missing: dict[str, list[str]] = field(default_factory=dict)  # the reasons, by part of the page
+
+    @property
+    def has_contest(self) -> bool:
+        return self.tournament is not None or "tournament" in self.missing
+
+    @property
+    def was_filmed(self) -> bool:
+        return bool(self.clips) or "clips" in self.missing
+
+    @contextmanager
+    def trying(self, part: str, run: Run | None = None) -> Iterator[None]:
+        """One part that can't be made is no reason to lose the rest."""
+        try:
+            yield
+        except PlayfieldError as error:
+            self.missing.setdefault(part, []).append(str(error))
+            logging.getLogger("playfield").warning(f"No {part} for {(run or self.group).name}: {error}")
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    findings: list[Findings]
+    episodes: int
+    seed: int
+
+
+def report(
+    runs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    *,
+    output: str | os.PathLike[str] = "report.html",
+    env: str | None = None,
+    episodes: int = 100,
+    seed: int = 0,
+    clips: bool = True,
+    results_dir: str | os.PathLike[str] = "results",
+) -> Report:
+    """Write a page that needs no other file: learning curves, evaluations, tournaments and clips.
+
+    Each of `runs` is a run, a folder of runs, or an id that `--seeds` numbered. `env` is for runs that name none.
+    """
+    check_play(episodes, seed)
+    check_output_path(Path(output), "page", (".html",))
+    groups = group_runs(_read_runs([runs] if isinstance(runs, str | os.PathLike) else runs, Path(results_dir)))
+    if env is not None:
+        open_environment(env).close()
+    with one_torch_thread():
+        findings = [Findings(number, group) for number, group in enumerate(groups)]
+        for found in findings:
+            _study(found, env, episodes, seed, clips)
+    result = Report(Path(output), findings, episodes, seed)
+    from playfield.run.reports.page import render_page
+
+    write_file(result.path, render_page(result))
+    return result
+
+
+def _read_runs(names: Sequence[str | os.PathLike[str]], results_dir: Path) -> list[Run]:
+    folders = {run.path.resolve(): run for name in names for run in find_runs(os.fspath(name), results_dir)}
+    runs = []
+    for folder in folders.values():
+        if folder.config.exists():
+            runs.append(Run.read(folder))
+        else:
+            logging.getLogger("playfield").warning(f"Leaving out {folder.path}, which has no {folder.config.name} yet.")
+    if not runs:
+        raise PlayfieldError("Name at least one run that has begun training.")
+    return runs
+
+
+def _study(found: Findings, env: str | None, episodes: int, seed: int, clips: bool) -> None:
+    group, log, kept = found.group, logging.getLogger("playfield").info, {}
+    for run in group.runs:
+        with found.trying("evaluation", run):
+            kept[run.key] = kept_checkpoints(run.folder)
+            found.players[run.key] = load_player(run.folder.path)
+            if not run.is_clone and any(
+                own[-1].steps < run.config.behavior(name).max_steps for name, own in kept[run.key].items()
+            ):
+                found.unfinished.append(run)
+    if not (playable := [run for run in group.runs if run.key in found.players]):
+        return
+    with found.trying("evaluation"):
+        setting = Setting.of(next(iter(found.players.values())), env)
+        log(f"Evaluating {group.name}.")
+        found.marks, found.setting = examine(found.players, setting, episodes, seed), setting
+    if found.setting is None:
+        return
+    shown = found.shown = max(playable, key=lambda run: sum(own[-1].steps for own in kept[run.key].values()))
+    with found.trying("tournament"):
+        if has_teams(setting.env, setting.held_out(1) | match_parameters(setting.env)):
+            found.tournament = tournament(
+                shown.folder.path, env=setting.env, episodes=episodes, seed=seed, checkpoints=TOURNAMENT_CHECKPOINTS
+            )
+    if clips:
+        with found.trying("clips"):
+            log(f"Filming {shown.name}.")
+            found.clips = film_checkpoints(kept_checkpoints(shown.folder), setting, seed)
