@@ -20,7 +20,7 @@ class Plumage(NamedTuple):
     quills: int
 
 
-RUBY_THROAT = Plumage(back=0x00A070, sheen=0x5CEB3C, throat=0xFF1444, belly=0xF4F1E4, quills=0x3F4C5A)
+RUBY_THROAT = Plumage(back=0x00A868, sheen=0x5CEB3C, throat=0xFF1444, belly=0xF4F1E4, quills=0x4A5668)
 VIOLET_EAR = Plumage(back=0x6D3BE8, sheen=0x35B6FF, throat=0xFFA51F, belly=0xE9E2FA, quills=0x37315C)
 
 _HORN = 0x1C1A20
@@ -28,7 +28,7 @@ _HORN = 0x1C1A20
 
 def head(plumage: Plumage) -> Mesh:
     outline = [(0, -0.27), (0.13, -0.24), (0.22, -0.15), (0.26, -0.03), (0.245, 0.08), (0.19, 0.18), (0.11, 0.26)]
-    skull = lathe(_rounded([*outline, (0.045, 0.34)]), 24).painted(plumage.back, gloss=0.35, glow=0.2)
+    skull = lathe(_rounded([*outline, (0.045, 0.34)]), 24).painted(plumage.back, gloss=0.35, glow=0.45)
     _, y, z = skull.points.T
     skull = skull.tinged(plumage.sheen, 3 * y + 2 * z - 0.55).tinged(plumage.throat, 0.1 - 22 * y)
     beak = lathe([(0.055, 0.28), (0.034, 0.42), (0.024, 0.7), (0.016, 0.88), (0, BEAK_TIP)], 8).painted(_HORN, 0.3)
@@ -40,7 +40,7 @@ def head(plumage: Plumage) -> Mesh:
 
 def body(plumage: Plumage) -> Mesh:
     outline = [(0, -1.25), (0.1, -1.15), (0.19, -0.95), (0.29, -0.7), (0.335, -0.48), (0.3, -0.27), (0.23, -0.08)]
-    trunk = lathe(_rounded([*outline, (0.17, 0.08), (0, 0.14)]), 24).painted(plumage.back, gloss=0.35, glow=0.2)
+    trunk = lathe(_rounded([*outline, (0.17, 0.08), (0, 0.14)]), 24).painted(plumage.back, gloss=0.35, glow=0.45)
     x, y, z = trunk.points.T
     feathers = np.random.default_rng(0).uniform(-0.25, 0.25, len(x))
     trunk = trunk.tinged(plumage.sheen, 2.6 * y - 0.45 + 0.2 * np.sin(5 * z) + feathers)

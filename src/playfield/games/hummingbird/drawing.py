@@ -68,7 +68,7 @@ def _camera(state: Record, rules: Record) -> Pose:
         nearest = min(nearest, length(minus(vector(state.flowers[flower].centre), tip)))
     closeness = 1.0 / (1.0 + (nearest / 0.2) ** 2)
     way = facing(bird.yaw - 0.35 - 0.75 * closeness, 0.1 * bird.pitch - 0.09 * max(tip[1] - 1.0, 1.0))
-    x, y, z = moved(tip, way, (1.5 * closeness - 8.0) * reach)
+    x, y, z = moved(tip, way, (2.4 * closeness - 8.0) * reach)
     eye = x, max(y, reach), z
     return aimed(eye, minus(moved(tip, Y, (1.0 - 0.9 * closeness) * reach), eye))
 
@@ -152,8 +152,8 @@ def _draw_bird(scene: Scene, state: Record, rules: Record, player: int) -> None:
     solid(scene, _TAILS[player], within(body, posed(RUMP, 0.0, 0.2 + 0.12 * math.sin(beat), 0.0)), WHITE)
     for side in (-1.0, 1.0):
         for blur in range(3):
-            stroke = 0.5 + 0.4 * math.sin(beat) - 0.3 * blur
-            wing = within(stretched(body, side, 1.0, 1.0), posed(SHOULDER, 0.15, -0.25, stroke))
+            stroke = 0.8 + 0.35 * math.sin(beat) - 0.4 * blur
+            wing = within(stretched(body, side, 1.0, 1.0), posed(SHOULDER, 0.15, -0.1, stroke))
             solid(scene, _WINGS[player], wing, faded(WHITE, (1.0, 0.4, 0.2)[blur]))
     distance = length(minus(neck, vector(state.birds[0].position)))
     if distance > 1.0:  # a rival that far off is a speck

@@ -48,7 +48,7 @@ def _draw_announcement(scene: Scene, state: Record, rules: Record, seconds: floa
     countdown, width, colour = countdown_left(state, rules), 62.0, _WHITE
     if state.won[0] or state.won[1]:
         words, colour = _WINS[state.won[1]], BIRD_COLOURS[state.won[1]]
-    elif seconds < TICK / 2:
+    elif seconds < TICK / 2 or state.nectar[0] > rules.match_nectar - rules.sip / 2:
         words = "A DRAW"
     elif countdown > -0.7:
         words, width = "{}" if countdown > TICK / 2 else "GO", 20.0
