@@ -99,7 +99,7 @@ def plant(detailed: bool) -> Mesh:
 def petals(detailed: bool) -> Mesh:
     """Six of them, facing +z in a disc of radius 1. They are pale, to be tinted."""
     if detailed:
-        shape = [(0.0, 0.0, -0.15), (0.2, 0.14, -0.06), (0.45, 0.27, 0.08), (0.68, 0.32, 0.14), (0.85, 0.28, 0.13)]
+        shape = [(0.0, 0.0, -0.15), (0.2, 0.22, -0.08), (0.45, 0.35, 0.06), (0.68, 0.35, 0.13), (0.85, 0.28, 0.13)]
         petal = _blade([*shape, (0.97, 0.17, 0.09), (1.03, 0, 0.05)], 0.2)
     else:
         petal = _blade([(0.0, 0.0, -0.2), (0.72, 0.36, 0.12), (1.05, 0, 0.05)], 0.0)
@@ -107,7 +107,7 @@ def petals(detailed: bool) -> Mesh:
         0xFFFFFF, 1.5 * petal.points[:, 2] - 0.15 + petal.points[:, 0] ** 2
     )
     petal = petal.placed(aimed(ZERO, Y)).stretched(1, 1, -1).two_sided()
-    return joined(*(petal.placed(posed((0, 0, -0.04 * (turn % 2)), roll=turn * np.pi / 3)) for turn in range(6)))
+    return joined(*(petal.placed(posed((0, 0, -0.015 * (turn % 2)), roll=turn * np.pi / 3)) for turn in range(6)))
 
 
 def calyx() -> Mesh:
