@@ -9,11 +9,14 @@ from playfield.games import GAMES
 from playfield.spec.errors import PlayfieldError
 
 if TYPE_CHECKING:
+    from playfield.envs.pettingzoo_games import parallel_env
     from playfield.run.cloning import clone
     from playfield.run.demos import demo_info, merge_demos, record_demo, trim_demo
     from playfield.run.evaluation import evaluate
     from playfield.run.exporting import export
     from playfield.run.listing import list_all
+    from playfield.run.reports.findings import report
+    from playfield.run.tournaments import tournament
     from playfield.run.training import train
 
 __all__ = [
@@ -24,32 +27,39 @@ __all__ = [
     "export",
     "list_all",
     "merge_demos",
+    "parallel_env",
     "record_demo",
+    "report",
+    "tournament",
     "train",
     "trim_demo",
 ]
 __version__ = "0.1.0"
 
 _MODULES = {
-    "clone": "cloning",
-    "evaluate": "evaluation",
-    "export": "exporting",
-    "list_all": "listing",
-    "train": "training",
-    **dict.fromkeys(["demo_info", "merge_demos", "record_demo", "trim_demo"], "demos"),
+    "clone": "run.cloning",
+    "evaluate": "run.evaluation",
+    "export": "run.exporting",
+    "list_all": "run.listing",
+    "parallel_env": "envs.pettingzoo_games",
+    "report": "run.reports.findings",
+    "tournament": "run.tournaments",
+    "train": "run.training",
+    **dict.fromkeys(["demo_info", "merge_demos", "record_demo", "trim_demo"], "run.demos"),
 }
 
 for _name, _game in GAMES.items():
-    gymnasium.register(
-        _game.gymnasium_id,
-        entry_point="playfield.envs.gymnasium_games:GameEnv",
-        vector_entry_point="playfield.envs.gymnasium_games:GameVectorEnv",
-        kwargs={"game": _name},
-    )
+    if _game.gymnasium_id:
+        gymnasium.register(
+            _game.gymnasium_id,
+            entry_point="playfield.envs.gymnasium_games:GameEnv",
+            vector_entry_point="playfield.envs.gymnasium_games:GameVectorEnv",
+            kwargs={"game": _name},
+        )
 
 
 def __getattr__(name: str) -> Any:
     """The public functions, imported on first use, since most need PyTorch and playing a game doesn't."""
     if name not in _MODULES:
         raise AttributeError(f"module 'playfield' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"playfield.run.{_MODULES[name]}"), name)
+    return getattr(importlib.import_module(f"playfield.{_MODULES[name]}"), name)

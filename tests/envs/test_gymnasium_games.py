@@ -1,3 +1,5 @@
+import copy
+import pickle
 import re
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from gymnasium.wrappers import vector
 
 from playfield import PlayfieldError
 
-RACER = "playfield/Racer-v0"
+RACER, HUMMINGBIRD = "playfield/Racer-v0", "playfield/Hummingbird-v0"
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
 AHEAD, STILL = [10, 5], [5, 5]
 
@@ -26,6 +28,23 @@ def parked_pair(**options):
 @pytest.mark.parametrize("parameters", [{}, {"layout": "unity", "obstacles": 3}])
 def test_the_racer_passes_gymnasiums_checks(parameters):
     check_env(gymnasium.make(RACER, **parameters).unwrapped, skip_render_check=True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("parameters", "size"), [({}, 10), ({"layout": "unity"}, 46), ({"stack": 3}, 30)])
+def test_the_hummingbird_passes_gymnasiums_checks(parameters, size):
+    env = gymnasium.make(HUMMINGBIRD, **parameters).unwrapped
+    check_env(env, skip_render_check=True)
+    assert (env.observation_space.shape, env.action_space) == ((size,), gymnasium.spaces.Box(-1, 1, (5,)))
+
+
+def test_a_batch_of_hummingbirds_is_truncated_with_its_nectar():
+    envs = gymnasium.make_vec(HUMMINGBIRD, 3, layout="unity", episode_ticks=10)
+    envs.reset(seed=0)
+    envs.step(np.zeros((3, 5)))
+    observations, _, terminated, truncated, info = envs.step(np.zeros((3, 5)))
+    assert observations in envs.observation_space
+    assert (terminated.tolist(), truncated.tolist(), info["nectar"].tolist()) == ([False] * 3, [True] * 3, [0] * 3)
 
 
 def test_a_single_game_ends_with_its_measures():
@@ -81,12 +100,12 @@ def test_gymnasiums_vector_wrappers_count_episodes_correctly(mode):
     assert episodes == [(3, pytest.approx(-20.15))] * 2
 
 
-@pytest.mark.parametrize("copy", [True, False])
-def test_observations_are_copies_unless_asked(copy):
-    envs = parked_pair(copy=copy)
+@pytest.mark.parametrize("copied", [True, False])
+def test_observations_are_copies_unless_asked(copied):
+    envs = parked_pair(copy=copied)
     first, second = (envs.step([AHEAD, AHEAD])[0] for _ in range(2))
     assert second in envs.observation_space
-    assert np.shares_memory(first, second) != copy
+    assert np.shares_memory(first, second) != copied
 
 
 @pytest.mark.parametrize("actions", [[AHEAD], AHEAD, *([AHEAD, [5, bad]] for bad in (11, -1, 0.5, np.nan))])
@@ -95,7 +114,38 @@ def test_actions_outside_the_space_are_refused(actions):
         parked_pair().step(actions)
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, None, "1"])
+def test_actions_that_are_not_finite_numbers_are_refused_and_change_nothing(bad):
+    good = [1, 0.5, 0, -1, 1]
+    for make, shaped in [(gymnasium.make, lambda action: action), (gymnasium.make_vec, lambda action: [action])]:
+        env, untroubled = make(HUMMINGBIRD), make(HUMMINGBIRD)
+        env.reset(seed=0)
+        untroubled.reset(seed=0)
+        with pytest.raises(ValueError, match="must be finite numbers"):
+            env.step(shaped([0, bad, 0, 0, 0]))
+        np.testing.assert_array_equal(env.step(shaped(good))[0], untroubled.step(shaped(good))[0])
+
+
+@pytest.mark.filterwarnings("error")
+def test_continuous_actions_are_clipped():
+    env, seen = gymnasium.make(HUMMINGBIRD), []
+    for action in [1e300, -1e300, 0.5, 2, -2], [1, -1, 0.5, 1, -1], [1, -1, 1, 1, -1]:
+        env.reset(seed=0)
+        seen.append(env.step(action)[0].tolist())
+    assert seen[0] == seen[1] != seen[2]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_of_a_game_plays_on_by_itself(duplicate):
+    env = gymnasium.make(HUMMINGBIRD)
+    env.reset(seed=0)
+    twin = duplicate(env)
+    np.testing.assert_array_equal(twin.step(np.ones(5))[0], env.step(np.ones(5))[0])
+
+
 def test_misuse_is_explained():
+    with pytest.raises(ValueError, match="parallel_env"):
+        gymnasium.make(HUMMINGBIRD, match=True)
     with pytest.raises(gymnasium.error.ResetNeeded):
         gymnasium.make_vec(RACER, 1).step([AHEAD])
     with pytest.raises(ValueError, match="NextStep or SameStep"):

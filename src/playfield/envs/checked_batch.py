@@ -1,0 +1,96 @@
+"""A batch as Gymnasium and PettingZoo see it: each player has a flat observation, and a space of actions to keep to."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numba
+import numpy as np
+from gymnasium import spaces
+
+from playfield.kit.batch import GameBatch
+from playfield.kit.game import Game
+from playfield.spec.behavior import ActionSpec, BehaviorSpec
+from playfield.spec.steps import Array
+
+RENDER_MODES = ["rgb_array"]
+
+_LOW, _HIGH = np.array(-1, np.float32), np.array(1, np.float32)  # NumPy converts plain numbers on every call
+
+
+class CheckedBatch(GameBatch):
+    """Call `start`, and then for each step `act` for every player and `step`. It keeps no views, so copies work."""
+
+    def __init__(self, game: Game, count: int = 1, threads: int = 1) -> None:
+        super().__init__(game, count, threads)
+        self._advance = _Undispatched(self._advance)
+        specs = [self.behaviors[player.behavior] for player in game.players]
+        self.observation_spaces = [_observation_space(spec) for spec in specs]
+        self.action_spaces = [_action_space(spec.actions) for spec in specs]
+        self._action_specs, self._started = [spec.actions for spec in specs], False
+
+    def start(self, random: np.random.Generator) -> None:
+        self.reset(int(random.integers(2**63)))
+        self._started = True
+
+    def act(self, player: int, actions: Any, instances: int | slice = 0) -> None:
+        """Set a player's actions. Continuous ones are clipped, and any other outside its space is refused."""
+        if not self._started:
+            raise gymnasium.error.ResetNeeded("Call reset() before step().")
+        spec, space = self._action_specs[player], self.action_spaces[player]
+        actions = np.concatenate(actions, axis=-1) if spec.continuous and spec.branches else np.asarray(actions)
+        target = self.buffers.actions[player, instances, : spec.parts]
+        if actions.shape != target.shape:
+            raise ValueError(f"Expected the shape {target.shape} for actions in {space}, got {actions.shape}.")
+        # Counting is several times quicker than `all` for a few values.
+        if actions.dtype.kind not in "fiub" or np.count_nonzero(np.isfinite(actions)) < actions.size:
+            raise ValueError(f"Actions in {space} must be finite numbers, got {actions}.")
+        if spec.branches:
+            choices = actions[..., spec.continuous :]
+            if not _are_choices(choices, spec.branches):
+                raise ValueError(f"An action is outside {space}.")
+            target[..., spec.continuous :] = choices
+            actions, target = actions[..., : spec.continuous], target[..., : spec.continuous]
+        if spec.continuous:
+            np.maximum(np.minimum(actions, _HIGH), _LOW, out=target)  # and this than `clip`
+
+    def observation(self, player: int) -> Array:
+        """A copy of what a player of the first instance observes."""
+        return self.buffers.observations[player, 0, : self.observation_spaces[player].shape[0]].copy()
+
+    def final_measures(self, player: int) -> dict[str, Any]:
+        """A player's measures, once the first instance has ended."""
+        return {name: values[player].item() for name, values in self.measures(np.array([0])).items()}
+
+
+class _Undispatched:
+    """A compiled function whose arguments always have the same types. Numba's look at them takes longer than a step."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._machine_code: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._machine_code is None:
+            self._machine_code = self._function.compile(tuple(map(numba.typeof, arguments)))
+        return self._machine_code(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Undispatched, (self._function,)  # machine code can't be pickled
+
+
+def _observation_space(spec: BehaviorSpec) -> spaces.Box:
+    bounds = [np.full((2, sensor.size), [[sensor.low], [sensor.high]], np.float32) for sensor in spec.sensors]
+    return spaces.Box(*np.hstack(bounds))
+
+
+def _action_space(spec: ActionSpec) -> spaces.Space[Any]:
+    parts: list[spaces.Space[Any]] = [spaces.Box(-1, 1, (spec.continuous,))] if spec.continuous else []
+    parts += [spaces.MultiDiscrete(list(spec.branches))] if spec.branches else []
+    return spaces.Tuple(parts) if len(parts) > 1 else parts[0]
+
+
+def _are_choices(actions: Array, branches: tuple[int, ...]) -> bool:
+    if actions.dtype.kind == "f" and (actions != np.floor(actions)).any():
+        return False
+    return actions.min() >= 0 and all(actions[..., branch].max() < size for branch, size in enumerate(branches))
