@@ -70,3 +70,24 @@ def test_points_are_found_by_distance_along_a_line_up_to_its_ends():
     line = np.array([(0, 0), (3, 4), (3, 10)])
     assert geometry.distances_along(line).tolist() == [0, 5, 11]
     assert geometry.points_along(line, [-1, 2.5, 8, 99]).tolist() == [[0, 0], [1.5, 2], [3, 7], [3, 10]]
+
+
+def test_a_wrapped_angle_points_the_same_way_from_within_half_a_turn():
+    angles = np.random.default_rng(3).uniform(-100, 100, 200)
+    assert list(map(geometry.wrapped, angles)) == pytest.approx(np.angle(np.exp(1j * angles)))
+    assert geometry.wrapped(np.pi) == geometry.wrapped(-np.pi) == -np.pi
+
+
+def test_clamping_is_to_either_side_of_zero():
+    assert [geometry.clamped(value, 2) for value in (-3, -1.5, 0, 2, 2.5)] == [-2, -1.5, 0, 2, 2]
+
+
+@pytest.mark.parametrize("box", [(-1, 0, 3, 2), (1, -2, 1, 2)], ids=["box", "line"])
+def test_a_segment_crosses_a_box_when_a_point_along_it_is_inside(box):
+    segments = np.random.default_rng(4).uniform(-4, 4, (300, 2, 2))
+    segments[:50, 1] = segments[:50, 0]  # points
+    segments[50:100, 1, 0] = segments[50:100, 0, 0]  # along an axis
+    points = np.linspace(segments[:, 0], segments[:, 1], 2000)
+    inside = ((points >= np.subtract(box[:2], 0.5)) & (points <= np.add(box[2:], 0.5))).all(axis=2).any(axis=0)
+    assert [geometry.crosses_box(*segment.ravel(), box, 0.5) for segment in segments] == inside.tolist()
+    assert 50 < inside.sum() < 250

@@ -1,7 +1,7 @@
 import numpy as np
 
 from playfield.kit.compiling import compiled
-from playfield.kit.random import integer, uniform
+from playfield.kit.random import draw_from_level, integer, uniform
 
 
 def fill(states, reals, wholes):
@@ -28,3 +28,12 @@ def test_numbers_fill_their_range_evenly():
     np.testing.assert_allclose(np.histogram(reals, 7, (-2, 6))[0], [10_000] * 7, rtol=0.04)
     np.testing.assert_allclose(np.bincount(wholes), [10_000] * 7, rtol=0.04)
     assert abs(np.corrcoef(reals[1:], reals[:-1])[0, 1]) < 0.02
+
+
+def test_what_is_drawn_from_a_level_depends_on_it_alone_and_spares_the_own_stream():
+    states = np.rec.array([(1, 7), (2, 7), (1, 8)], [("random", "u8"), ("level", "i8")])
+    with np.errstate(over="ignore"):  # uncompiled, NumPy warns of the wrapping that the generator relies on
+        own = [draw_from_level(state) for state in states]
+        first, second, other = (uniform(state, 0.0, 1.0) for state in states)
+    assert own == [1, 2, 1]
+    assert first == second != other
