@@ -102,7 +102,7 @@ def _drink(state: Record, rules: Record, player: int) -> float:
         flower.nectar = before - rules.sip if before > 1.01 * rules.sip else 0.0  # rounding leaves no last drop
         state.nectar[player] += 1.0 * before - flower.nectar
         for other in range(len(state.outcomes)):
-            if flower.nectar == 0.0 and state.birds[other].target == near.flowers[place]:
+            if flower.nectar == 0.0 and (other == player or state.birds[other].target == near.flowers[place]):
                 _choose_target(state, rules, state.birds[other])
         alignment = max(-dot(vector(bird.forward), vector(flower.axis)), 0.0)
         return rules.drink_reward + rules.alignment_reward * alignment
@@ -110,7 +110,7 @@ def _drink(state: Record, rules: Record, player: int) -> float:
 
 
 def _judge(state: Record, rules: Record) -> int:
-    lead, rounding = state.nectar[0] - state.nectar[1], rules.sip / 100
+    lead, rounding = state.nectar[0] - state.nectar[1], min(rules.sip, rules.flower_nectar, rules.match_nectar) / 100
     is_full = max(state.nectar[0], state.nectar[1]) > rules.match_nectar - rounding
     if not is_full and state.ticks < round(rules.match_time / TICK):
         return PLAYING
