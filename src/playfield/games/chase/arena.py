@@ -17,7 +17,7 @@ _AXES = np.array([(1.0, 0.0), (1.0, 0.0), (0.0, 1.0), (0.0, 1.0)])
 
 class Arena(NamedTuple):
     walls: Array  # [4, (left, bottom, right, top)]
-    margin: float  # routes keep out of the walls' boxes grown by this, where no runner's centre can be
+    margin: float  # routes keep out of the walls' boxes grown by this, where no runner's or goal's centre can be
     corners: Array  # [16, (x, z)]: where a shortest route may bend
     routes: Array  # [16, 16]: the length of the shortest between two corners
 
@@ -28,7 +28,8 @@ def build_arena(parameters: ChaseParameters) -> Arena:
     clearance = parameters.runner_radius + WALL_RADIUS
     grown = walls + 0.9 * clearance * np.array([-1, -1, 1, 1])
     corners = grown[:, [0, 1, 0, 3, 2, 1, 2, 3]].reshape(-1, 2)
-    arena = Arena(walls, 0.7 * clearance, corners, np.zeros(0))
+    margin = 0.7 * (min(parameters.runner_radius, parameters.goal_radius) + WALL_RADIUS)
+    arena = Arena(walls, margin, corners, np.zeros(0))
     routes = np.array([[_straight(arena, *start, *end) for end in corners] for start in corners])
     for via in range(len(corners)):  # Floyd-Warshall
         routes = np.minimum(routes, routes[:, via, None] + routes[via])
