@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib.pyplot as plt
-from judge import TEST, passing_test, playfield_driver
+from challenges import RACER_TEST, passes_racer_test
+from judge import playfield_candidate
 from reporting import OUT, print_table, write_json
 
 import playfield
@@ -28,10 +29,10 @@ class Point(NamedTuple):
 
 def judged(run: Path, steps_before: int = 0) -> list[Point]:
     saved = RunFolder(run).read_log("training_status")["Racer"]["checkpoints"]
-    scores = [TEST.score(playfield_driver(run / entry["file_path"])) for entry in saved]
+    candidates = [playfield_candidate(run / entry["file_path"]) for entry in saved]
     return [
-        Point(steps_before + entry["steps"], score.reward, passing_test(score))
-        for entry, score in zip(saved, scores, strict=True)
+        Point(steps_before + entry["steps"], candidate.score(RACER_TEST)["reward"], passes_racer_test(candidate))
+        for entry, candidate in zip(saved, candidates, strict=True)
     ]
 
 

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from challenges import Challenge
 from installing import BENCHMARKS, peer_python
 
 import playfield
@@ -28,12 +29,13 @@ class Run(NamedTuple):
 
     def steps_per_second(self) -> float:
         """From the first checkpoint to the last, which leaves out start-up."""
-        first, *_, last = (checkpoint for checkpoint in self.checkpoints if checkpoint.steps)
+        first, *_, last = self.checkpoints
         return (last.steps - first.steps) / (last.seconds - first.seconds)
 
 
 def train_peer(
     peer: str,
+    challenge: Challenge,
     settings: dict[str, Any],
     seed: int,
     folder: Path,
@@ -42,7 +44,8 @@ def train_peer(
     checkpoint_seconds: float = 0.5,
     cpu_seconds: float = math.inf,
 ) -> Run:
-    job = {"settings": settings, "seed": seed, "checkpoint_seconds": checkpoint_seconds, "cpu_seconds": cpu_seconds}
+    job = {"game": challenge.game, "parameters": challenge.parameters_with(settings), "settings": settings}
+    job |= {"seed": seed, "checkpoint_seconds": checkpoint_seconds, "cpu_seconds": cpu_seconds}
     command = [str(peer_python(peer)), "-m", f"peers.train_{peer}", json.dumps(job)]
     paths = os.pathsep.join(map(str, (BENCHMARKS, Path(playfield.__file__).parents[1])))
     variables = {"PYTHONPATH": paths, "OMP_NUM_THREADS": str(settings["threads"]), "OPENBLAS_NUM_THREADS": "1"}
@@ -54,19 +57,25 @@ def train_peer(
     return Run(checkpoints, peak_megabytes)
 
 
-def train_playfield(target: str, overrides: list[str], seed: int, folder: Path, *, cap: float) -> Run:
+def train_playfield(
+    challenge: Challenge, target: str, overrides: list[str], seed: int, folder: Path, *, cap: float
+) -> Run:
     """Without its own evaluations, which the peers don't make either."""
-    command = [sys.executable, "-m", "playfield", "train", target, "--seed", str(seed)]
+    command = [sys.executable, "-m", "playfield", "train", target, "--env", challenge.game, "--seed", str(seed)]
     command += ["--results-dir", str(folder), "--run-id", "run"]
+    for name, value in challenge.parameters.items():
+        command += ["--param", f"{name}={value}"]
     for override in ("keep_checkpoints=0", "game.held_out={}", "game.test=null", *overrides):
         command += ["--set", override]
     started, peak_megabytes = _run(command, folder, cap, {})
     status = folder / "run" / "run_logs" / "training_status.json"
-    entries = json.loads(status.read_text(encoding="utf-8"))["Racer"]["checkpoints"] if status.exists() else []
-    models = folder / "run" / "Racer"
+    entries = (
+        json.loads(status.read_text(encoding="utf-8"))[challenge.behavior]["checkpoints"] if status.exists() else []
+    )
     checkpoints = [
-        Checkpoint(models / f"Racer-{entry['steps']}.safetensors", entry["steps"], entry["creation_time"] - started)
+        Checkpoint(folder / "run" / entry["file_path"], entry["steps"], entry["creation_time"] - started)
         for entry in entries
+        if entry["steps"]  # the peers don't save their untrained networks
     ]
     return Run(checkpoints, peak_megabytes)
 

@@ -1,18 +1,16 @@
-# Playfield's side of the speed measurement. The peers' is `same_work` in peers/*.yaml.
+# Playfield's side of the speed measurement, for the game that --env names. The peers' is peers/same_work.yaml.
 game:
-  env: racer
   count: 512
-behaviors:
-  Racer:
-    hyperparameters:
-      optimizer: adam
-      buffer_size: 16384  # 32 steps of each game
-      batch_size: 2048
-      num_epoch: 1
-      shared_critic: true
-      max_grad_norm: 1.0  # both peers clip gradients
-    network_settings:
-      hidden_units: 128
-      num_layers: 2
-      activation: relu
-      normalize: false
+default_settings:
+  hyperparameters:
+    optimizer: adam
+    buffer_size: 16384  # 32 steps of each game
+    batch_size: 2048
+    num_epoch: 1
+    shared_critic: true
+    max_grad_norm: 1.0  # both peers clip gradients
+  network_settings:
+    hidden_units: 128
+    num_layers: 2
+    activation: relu
+    normalize: false

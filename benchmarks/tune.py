@@ -1,6 +1,6 @@
-"""Tune a peer for time to the score, on validation tracks only.
+"""Tune a peer for time to the score, on validation levels only.
 
-Each trial changes a few settings of one of the best so far, starting from `settings` in peers/PEER.yaml.
+Each trial changes a few settings of one of the best so far, starting from `settings` in peers/GAME-PEER.yaml.
 Trials run on one thread and are ranked by CPU time, so the machine need not be idle. A rerun continues the log.
 """
 
@@ -17,35 +17,32 @@ from typing import Any
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the judge's matrices are too small to share out
 
 import yaml
+from challenges import CHALLENGES, Challenge
 from contestants import read_tuning
 from installing import PEERS
-from judge import VALIDATION, peer_driver
+from judge import peer_candidate
 from reporting import OUT
 from runs import train_peer
 
 Settings = dict[str, Any]
 Trial = dict[str, Any]
 
-FINISHED, REWARD = 0.95, 236.4  # on validation tracks, about what 235 is on the test track
 HOPELESS = 8.0  # this far below the target, earlier checkpoints aren't worth judging
 
 
-def run_trial(peer: str, settings: Settings, seed: int, cpu_seconds: float) -> Trial:
-    curve = []
+def run_trial(peer: str, challenge: Challenge, settings: Settings, seed: int, cpu_seconds: float) -> Trial:
+    curve, passes, target = [], [], challenge.validation_target
     with tempfile.TemporaryDirectory() as folder:
         limits = {"cap": 5 * cpu_seconds, "checkpoint_seconds": 2.0, "cpu_seconds": cpu_seconds}
-        for checkpoint in reversed(
-            train_peer(peer, settings | {"threads": 1}, seed, Path(folder), **limits).checkpoints
-        ):
-            score = VALIDATION.score(peer_driver(checkpoint.path))
-            curve.insert(
-                0, (round(checkpoint.cpu_seconds, 1), checkpoint.steps, score.finished, round(score.reward, 1))
-            )
-            if score.reward < REWARD - HOPELESS:
+        run = train_peer(peer, challenge, settings | {"threads": 1}, seed, Path(folder), **limits)
+        for checkpoint in reversed(run.checkpoints):
+            score, seconds = peer_candidate(checkpoint.path).score(challenge.validation), checkpoint.cpu_seconds
+            curve.insert(0, (round(seconds, 1), checkpoint.steps, *(round(score[name], 2) for name in target)))
+            passes += [seconds] if all(score[name] >= least for name, least in target.items()) else []
+            if score["reward"] < target["reward"] - HOPELESS:
                 break
-    passes = [seconds for seconds, _, finished, reward in curve if finished >= FINISHED and reward >= REWARD]
-    shortfall = max(REWARD - max(reward for *_, reward in curve), 0)
-    cost = passes[0] if passes else cpu_seconds + shortfall
+    shortfall = max(target["reward"] - max(reward for *_, reward in curve), 0)
+    cost = min(passes, default=cpu_seconds + shortfall)
     return {"settings": settings, "seed": seed, "passed": bool(passes), "cost": round(cost, 1), "curve": curve}
 
 
@@ -75,13 +72,15 @@ def propose(trials: list[Trial], space: dict[str, list[Any]], chance: random.Ran
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("--game", choices=CHALLENGES, default="racer")
     parser.add_argument("--trials", type=int, default=30, help="how many to add")
     parser.add_argument("--seed", type=int, default=0, help="of the search")
     parser.add_argument("--cpu-seconds", type=float, default=45, help="for each trial")
     parser.add_argument("--try", dest="changes", type=yaml.safe_load, help="'{KEY: VALUE}': try this, don't search")
     options = parser.parse_args()
-    tuning = read_tuning(options.peer)
-    log = OUT / f"tuning-{options.peer}.jsonl"
+    challenge = CHALLENGES[options.game]
+    tuning = read_tuning(challenge, options.peer)
+    log = OUT / f"tuning-{options.game}-{options.peer}.jsonl"
     log.parent.mkdir(exist_ok=True)
     log.touch()
     for _ in range(options.trials):
@@ -90,7 +89,7 @@ def main() -> None:
             settings = tuning["settings"] | (options.changes or {})
         else:
             settings = propose(trials, tuning["space"], random.Random(f"{options.seed} {len(trials)}"))
-        trial = run_trial(options.peer, settings, 1000 + len(trials), options.cpu_seconds)
+        trial = run_trial(options.peer, challenge, settings, 1000 + len(trials), options.cpu_seconds)
         with log.open("a", encoding="utf-8") as file:
             print(json.dumps(trial), file=file)
         changed = {key: value for key, value in settings.items() if value != tuning["settings"].get(key)}

@@ -1,4 +1,4 @@
-"""Train the racer with Stable-Baselines3's PPO, as a batched VecEnv."""
+"""Train a game with Stable-Baselines3's PPO, as a batched VecEnv."""
 
 from typing import Any
 
@@ -11,27 +11,30 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 from torch import nn
 
-from peers.adapter import Racers
-from peers.job import Job
+from peers.adapter import Games
+from peers.job import ACTIVATIONS, Job
 
 PPO_KEYS = ("n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda", "ent_coef", "vf_coef", "clip_range")
 
 
-class RacerEnv(VecEnv):
-    def __init__(self, racers: Racers, games: int, seed: int, copy: bool) -> None:
-        super().__init__(games, racers.observation_space, racers.action_space)
-        self.racers, self.game_seed, self.copy = racers, seed, copy
-        self.infos: list[dict[str, Any]] = [{} for _ in range(games)]
+class GameEnv(VecEnv):
+    def __init__(self, games: Games, seed: int, copy: bool) -> None:
+        super().__init__(games.count, games.observation_space, games.action_space)
+        self.games, self.game_seed, self.copy = games, seed, copy
+        self.infos: list[dict[str, Any]] = [{} for _ in range(games.count)]
 
     def reset(self) -> np.ndarray:
-        return self.racers.reset(self.game_seed).copy()
+        return self.games.reset(self.game_seed).copy()
 
     def step_async(self, actions: np.ndarray) -> None:
         self.actions = actions
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        observations, rewards, ended = self.racers.step(self.actions)
-        return observations.copy() if self.copy else observations, rewards, ended, self.infos
+        observations, rewards, ended = self.games.step(self.actions)
+        infos = self.infos.copy()
+        for game, final in self.games.cut_short().items():  # so that PPO values what would have followed
+            infos[game] = {"terminal_observation": final, "TimeLimit.truncated": True}
+        return observations.copy() if self.copy else observations, rewards, ended, infos
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[None]:
         return [None] * self.num_envs  # asked only for the render mode
@@ -54,9 +57,9 @@ class SharedBody(BaseFeaturesExtractor):
 
 
 class Checkpoints(BaseCallback):
-    def __init__(self, job: Job, racers: Racers) -> None:
+    def __init__(self, job: Job, games: Games) -> None:
         super().__init__()
-        self.job, self.racers, self.carry_on = job, racers, True
+        self.job, self.games, self.carry_on = job, games, True
 
     def _on_step(self) -> bool:
         return self.carry_on
@@ -64,8 +67,9 @@ class Checkpoints(BaseCallback):
     def _on_rollout_start(self) -> None:
         policy, self.carry_on = self.model.policy, not self.job.out_of_time()
         if self.num_timesteps:
-            actor = nn.Sequential(*policy.features_extractor.body, policy.action_net)
-            self.job.save_if_due(self.num_timesteps, actor, self.racers.mean, self.racers.scale)
+            shared = getattr(policy.features_extractor, "body", [])
+            actor = nn.Sequential(*shared, *policy.mlp_extractor.policy_net, policy.action_net)
+            self.job.save_if_due(self.num_timesteps, actor, getattr(policy, "log_std", None), self.games)
 
     def _on_training_end(self) -> None:
         if self.carry_on:
@@ -74,17 +78,16 @@ class Checkpoints(BaseCallback):
 
 def main() -> None:
     job = Job.begin()
-    settings, racers = job.settings, Racers(job.settings)
-    torch.distributions.Distribution.set_default_validate_args(False)  # the checks cost time at every step
-    env: VecEnv = RacerEnv(racers, settings["games"], job.seed, copy=settings["observations"] == "raw")
+    settings, games = job.settings, job.open_games()
+    env: VecEnv = GameEnv(games, job.seed, copy=settings["observations"] == "raw")
     if settings["normalize_rewards"]:
         env = VecNormalize(env, norm_obs=False, gamma=settings["gamma"])
-    policy = {
-        "net_arch": [],
-        "features_extractor_class": SharedBody,
-        "features_extractor_kwargs": {"job": job},
-        "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-    }
+    policy = {"log_std_init": settings.get("log_std", 0.0), "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    if settings.get("separate_critic"):
+        policy["net_arch"] = [settings["width"]] * settings["layers"]
+        policy["activation_fn"] = ACTIVATIONS[settings["activation"]]
+    else:
+        policy |= {"net_arch": [], "features_extractor_class": SharedBody, "features_extractor_kwargs": {"job": job}}
 
     def learning_rate(remaining: float) -> float:
         if remaining <= 0:
@@ -99,7 +102,7 @@ def main() -> None:
         seed=job.seed,
         device="cpu",
         **{key: settings[key] for key in PPO_KEYS},
-    ).learn(job.max_steps, Checkpoints(job, racers))
+    ).learn(job.max_steps, Checkpoints(job, games))
 
 
 if __name__ == "__main__":

@@ -23,11 +23,6 @@ settings:
   adam_beta1: 0.8
   prio_alpha: 0.0
 
-# Replaces those for the speed measurement.
-same_work: {games: 512, bptt_horizon: 32, minibatch_size: 2048, update_epochs: 1, optimizer: adam,
-            width: 128, layers: 2, activation: relu, observations: raw}
-large_batches: {games: 2048, bptt_horizon: 16, minibatch_size: 8192}
-
 # The search moves a setting to a neighbouring value.
 space:
   steps: [800000, 1000000, 1200000, 1500000, 2000000, 2500000, 3000000]

@@ -20,11 +20,6 @@ settings:
   vf_coef: 2.0
   clip_range: 0.2
 
-# Replaces those for the speed measurement.
-same_work: {games: 512, n_steps: 32, batch_size: 2048, n_epochs: 1, normalize_rewards: false,
-            width: 128, layers: 2, activation: relu, observations: raw}
-large_batches: {games: 2048, n_steps: 16, batch_size: 8192}
-
 # The search moves a setting to a neighbouring value.
 space:
   steps: [1200000, 1500000, 2000000, 2500000, 3000000]
