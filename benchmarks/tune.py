@@ -31,7 +31,7 @@ HOPELESS = 8.0  # this far below the target, earlier checkpoints aren't worth ju
 
 
 def run_trial(peer: str, challenge: Challenge, settings: Settings, seed: int, cpu_seconds: float) -> Trial:
-    curve, passes, target = [], [], challenge.validation_target
+    curve, rewards, passes, target = [], [], [], challenge.validation_target
     with tempfile.TemporaryDirectory() as folder:
         limits = {"cap": 5 * cpu_seconds, "checkpoint_seconds": 2.0, "cpu_seconds": cpu_seconds}
         run = train_peer(peer, challenge, settings | {"threads": 1}, seed, Path(folder), **limits)
@@ -39,9 +39,10 @@ def run_trial(peer: str, challenge: Challenge, settings: Settings, seed: int, cp
             score, seconds = peer_candidate(checkpoint.path).score(challenge.validation), checkpoint.cpu_seconds
             curve.insert(0, (round(seconds, 1), checkpoint.steps, *(round(score[name], 2) for name in target)))
             passes += [seconds] if all(score[name] >= least for name, least in target.items()) else []
+            rewards.append(score["reward"])
             if score["reward"] < target["reward"] - HOPELESS:
                 break
-    shortfall = max(target["reward"] - max(reward for *_, reward in curve), 0)
+    shortfall = max(target["reward"] - max(rewards), 0)
     cost = min(passes, default=cpu_seconds + shortfall)
     return {"settings": settings, "seed": seed, "passed": bool(passes), "cost": round(cost, 1), "curve": curve}
 
@@ -62,7 +63,7 @@ def propose(trials: list[Trial], space: dict[str, list[Any]], chance: random.Ran
     settings, _ = chance.choice([leaders[0], *leaders])
     for key in chance.sample(sorted(space), 3):
         values = space[key]
-        if settings[key] in values:  # `--try` may have left the space
+        if settings.get(key) in values:  # `--try` may have left the space
             place = values.index(settings[key])
             values = [value for index, value in enumerate(values) if abs(index - place) == 1]
         settings[key] = chance.choice(values)

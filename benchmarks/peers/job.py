@@ -62,7 +62,7 @@ class Job:
         weights = [tensor.numpy() for tensor in actor.state_dict().values()]
         noise = np.zeros(0) if log_std is None else log_std.detach().numpy()
         path = Path(f"{steps}.npz").resolve()
-        PeerPolicy(self.parameters, games.scaling, self.settings["activation"], weights, noise).save(path)
+        PeerPolicy(self.parameters, games.wrapper, self.settings["activation"], weights, noise).save(path)
         self.last_saved = time.time()
         entry = {"path": str(path), "steps": steps, "time": self.last_saved, "cpu_seconds": time.process_time()}
         with Path("checkpoints.jsonl").open("a", encoding="utf-8") as listing:

@@ -12,7 +12,7 @@ _VARIANCE_FLOOR = 1e-8
 
 
 @dataclass
-class Scaling:
+class ObservationWrapper:
     """Works on flat observations, which end with the last sensor's `stack` frames of `frame` values."""
 
     treatment: str  # raw, centred or standardised: by running statistics, like VecNormalize's but cheaper
@@ -26,7 +26,7 @@ class Scaling:
     updates: int = 0
 
     @classmethod
-    def of(cls, spec: BehaviorSpec, settings: dict[str, Any]) -> "Scaling":
+    def of(cls, spec: BehaviorSpec, settings: dict[str, Any]) -> "ObservationWrapper":
         last = spec.sensors[-1]
         features = (settings.get(name, 0) for name in ("last_sensor_only", "frame_changes", "log_unit"))
         return cls(settings["observations"], last.size // last.stack, last.stack, *features)
