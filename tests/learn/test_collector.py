@@ -12,9 +12,9 @@ from playfield.learn.ppo import PPO
 def transitions(rollout):
     identities, links = rollout.inputs[0].numpy(), rollout.links
     for row in rollout.transition_rows():
-        link, (life, decision) = links[row], identities[row].tolist()
-        assert identities[link["following"]].tolist() == [life, decision + 1]
-        assert link["reward"] == (rollout.chosen[row, 0, 0] == rollout.inputs[1][row, 0].item())
+        link, (life, decision, cue) = links[row], identities[row].tolist()
+        assert identities[link["following"], :2].tolist() == [life, decision + 1]
+        assert link["reward"] == (rollout.chosen[row, 0, 0] == cue)
         fate = "ended" if link["terminal"] else "truncated" if links["final"][link["following"]] else ""
         yield life, decision, link["reward"], link["group_reward"], fate
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from probes import Probe, collector_for, observing, signs, trained, zeros
 
-from playfield.learn import ppo
+from playfield.learn import losses, ppo
 from playfield.learn.optimizer import DivergenceError, Optimizer
 from playfield.spec.behavior import ActionSpec
 from playfield.spec.errors import PlayfieldError
@@ -98,14 +98,15 @@ def test_it_learns_the_best_allowed_choice_and_never_takes_a_masked_one():
 def test_the_probability_ratio_is_one_on_the_first_minibatch_of_every_update(monkeypatch):
     log_ratios = []
 
-    def surrogate(given, *others, real=ppo.clipped_surrogate):
-        log_ratios.append(float(given.detach().abs().max()))
-        return real(given, *others)
+    def surrogate(log_ratio, *others, real=losses.clipped_surrogate):
+        log_ratios.append(abs(log_ratio))
+        return real(log_ratio, *others)
 
-    monkeypatch.setattr(ppo, "clipped_surrogate", surrogate)
+    monkeypatch.setattr(losses, "clipped_surrogate", surrogate)
+    monkeypatch.setattr(ppo, "compiled", lambda function: function)
     drifting = Probe(signs, lambda seen, actions: (seen + 3, actions.continuous[:, 0]), ActionSpec(2, (3, 2)), length=7)
     trained(drifting, "network_settings.normalize=true", "max_steps=1024")
-    by_update = np.reshape(log_ratios, (4, 6))
+    by_update = np.reshape(log_ratios, (4, 6, -1)).max(2)
     assert by_update[:, 0].max() < 1e-5
     assert by_update[:, 1:].min() > 1e-3
 
@@ -113,11 +114,11 @@ def test_the_probability_ratio_is_one_on_the_first_minibatch_of_every_update(mon
 def test_a_last_minibatch_of_one_is_dropped(monkeypatch):
     sizes = []
 
-    def minimize(self, objective, count, rate, real=Optimizer.minimize):
+    def descend(self, objective, count, rate, real=Optimizer.descend):
         sizes.append(count)
         return real(self, objective, count, rate)
 
-    monkeypatch.setattr(Optimizer, "minimize", minimize)
+    monkeypatch.setattr(Optimizer, "descend", descend)
     trained(Probe(signs, lambda seen, _: (seen, seen), count=257), "max_steps=257", "hyperparameters.num_epoch=1")
     assert sizes == [128, 128]
 

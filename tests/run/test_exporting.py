@@ -241,7 +241,7 @@ def test_each_behavior_of_a_run_gets_a_file():
 
 def test_a_pretrained_model_is_found_by_its_preset_and_exported_here(monkeypatch, capsys):
     save_model(shipped := Path("package/maze.safetensors"), made_up_model())
-    monkeypatch.setattr(players, "pretrained", lambda: {"maze": shipped})
+    monkeypatch.setattr(players, "pretrained", lambda: {"maze": [shipped]})
     parser = Parser()
     export_command.add_command(parser.add_subparsers())
     arguments = parser.parse_args(["export", "pretrained:maze"])

@@ -114,6 +114,14 @@ class NetworkSettings(LenientSection):
     activation: Literal["swish", "relu", "tanh"] = Field(default="swish", description="Follows each hidden layer.")
     action_range: Positive = Field(default=3.0, description="Continuous samples are clipped to and divided by this.")
     initial_std: Positive = Field(default=1.0, description="Deviation of continuous samples at the start.")
+    sensors: list[Text] | None = Field(default=None, min_length=1, description="Those that it reads; null is all.")
+    frame_changes: bool = Field(default=False, description="Read a stack's older frames as changes to the next.")
+    point_size: Whole | None = Field(
+        default=None, ge=1, le=3, description="Sensors list points of this size: also read the way between each two."
+    )
+    log_unit: Number | None = Field(
+        default=None, ge=1e-9, le=1e9, description="Also read each value on a log scale, which is linear below this."
+    )
 
 
 class RewardSignalSettings(Section):

@@ -1,10 +1,8 @@
 """A batch as Gymnasium and PettingZoo see it: each player has a flat observation, and a space of actions to keep to."""
 
-from collections.abc import Callable
 from typing import Any
 
 import gymnasium
-import numba
 import numpy as np
 from gymnasium import spaces
 
@@ -23,7 +21,6 @@ class CheckedBatch(GameBatch):
 
     def __init__(self, game: Game, count: int = 1, threads: int = 1) -> None:
         super().__init__(game, count, threads)
-        self._advance = _Undispatched(self._advance)
         specs = [self.behaviors[player.behavior] for player in game.players]
         self.observation_spaces = [_observation_space(spec) for spec in specs]
         self.action_spaces = [_action_space(spec.actions) for spec in specs]
@@ -61,22 +58,6 @@ class CheckedBatch(GameBatch):
     def final_measures(self, player: int) -> dict[str, Any]:
         """A player's measures, once the first instance has ended."""
         return {name: values[player].item() for name, values in self.measures(np.array([0])).items()}
-
-
-class _Undispatched:
-    """A compiled function whose arguments always have the same types. Numba's look at them takes longer than a step."""
-
-    def __init__(self, function: Any) -> None:
-        self._function = function
-        self._machine_code: Callable[..., Any] | None = None
-
-    def __call__(self, *arguments: Any) -> Any:
-        if self._machine_code is None:
-            self._machine_code = self._function.compile(tuple(map(numba.typeof, arguments)))
-        return self._machine_code(*arguments)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Undispatched, (self._function,)  # machine code can't be pickled
 
 
 def _observation_space(spec: BehaviorSpec) -> spaces.Box:

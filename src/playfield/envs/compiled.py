@@ -65,6 +65,9 @@ class CompiledEnvironment(Environment):
     def render(self, width: int = 960, height: int = 540) -> Array:
         return self.batch.picture(0, width, height)
 
+    def render_ending(self, width: int = 960, height: int = 540) -> Array:
+        return self.batch.picture(0, width, height, ending=True)
+
     def _stored(self) -> dict[str, Array]:
         """Views of the states field by field, so that a snapshot still opens after the record's layout changes."""
         buffers, levels = self.batch.buffers, _fingerprint(self.batch.world.levels)

@@ -51,6 +51,10 @@ class Environment(ABC):
         """A uint8 [height, width, 3] picture of the game that agent 0 plays, of this size if the game can choose."""
         raise PlayfieldError(f"{self.name} can't be drawn.")
 
+    def render_ending(self, width: int = 960, height: int = 540) -> Array | None:
+        """The same, of how that game's last episode ended, if the environment keeps that."""
+        return None
+
     def close(self) -> None:  # noqa: B027  (most have nothing to close)
         """Let go of whatever the environment holds."""
 

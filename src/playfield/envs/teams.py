@@ -22,7 +22,7 @@ def without_team(name: str) -> str:
 
 
 class SplitEnvironment(Environment):
-    """Each of the `split` behaviors that has several teams becomes `Name?team=N`, as in Unity. Agents keep their ids."""
+    """Each of the `split` behaviors with several teams becomes `Name?team=N`, as in Unity. Agents keep their ids."""
 
     def __init__(self, env: Environment, split: Collection[str]) -> None:
         self._env, self.name, self.steps_per_second = env, env.name, env.steps_per_second
@@ -54,11 +54,17 @@ class SplitEnvironment(Environment):
         return None if steps is None else self._split(steps)
 
     def scripted_actions(self, behavior: str) -> Actions:
-        rows = self._rows.get(behavior, slice(None))
-        return Actions(*(part[rows] for part in self._env.scripted_actions(self.sides[behavior].behavior)))
+        rows, everyone = (
+            self._rows.get(behavior, slice(None)),
+            self._env.scripted_actions(self.sides[behavior].behavior),
+        )
+        return Actions(everyone.continuous[rows], everyone.discrete[rows])
 
     def render(self, width: int = 960, height: int = 540) -> Array:
         return self._env.render(width, height)
+
+    def render_ending(self, width: int = 960, height: int = 540) -> Array | None:
+        return self._env.render_ending(width, height)
 
     def close(self) -> None:
         self._env.close()
@@ -71,7 +77,8 @@ class SplitEnvironment(Environment):
             elif behavior in steps:
                 decisions, endings = steps[behavior]
                 rows = self._rows[name] = np.flatnonzero(decisions.teams == team)
-                split[name] = Step(_take(decisions, rows), endings and _take(endings, endings.teams == team))
+                own_endings = _take(endings, np.flatnonzero(endings.teams == team)) if endings else None
+                split[name] = Step(_take(decisions, rows), own_endings)
         return split
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from playfield.kit import loops
+from playfield.kit.compiling import Undispatched
 from playfield.kit.game import PLAYING, Game, World
 from playfield.kit.random import scramble
 from playfield.kit.rendering import Renderer
@@ -24,7 +25,7 @@ class GameBatch:
         self.behaviors = game.behaviors()
         self.world = game.build_world()
         self.buffers = _allocate(game, [self.behaviors[player.behavior] for player in game.players], count)
-        self._advance = loops.compile_advance(game)
+        self._advance = Undispatched(loops.compile_advance(game))
 
     def reset(self, seed: int) -> None:
         """Start every instance. What instance i plays depends on `seed` and i alone."""
@@ -61,9 +62,10 @@ class GameBatch:
         self._run_scripts(self.buffers, self.world, actions)
         return actions
 
-    def picture(self, instance: int, width: int = 960, height: int = 540) -> Array:
-        """A new uint8 [height, width, 3] picture of an instance. The first call compiles the drawing."""
-        return self._renderer.picture(self.buffers.states[instance], width, height)
+    def picture(self, instance: int, width: int = 960, height: int = 540, ending: bool = False) -> Array:
+        """A new uint8 [height, width, 3] picture of an instance, or of its last `ending`. The first one compiles."""
+        states = self.buffers.final_states if ending else self.buffers.states
+        return self._renderer.picture(states[instance], width, height)
 
     @cached_property
     def _renderer(self) -> Renderer:

@@ -39,6 +39,22 @@ def compiled(function: Function, **bindings: Callable[..., Any]) -> Function:
     return _compiled[name]
 
 
+class Undispatched:
+    """A compiled function whose arguments always have the same types. Numba's look at them takes longer than a step."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        self._machine_code: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._machine_code is None:
+            self._machine_code = self._function.compile(tuple(map(numba.typeof, arguments)))
+        return self._machine_code(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Undispatched, (self._function,)  # machine code can't be pickled
+
+
 def _decorate(function: FunctionType, done: dict[FunctionType, Any], name: str, **options: bool) -> Any:
     """A compiled copy of `function` that calls compiled copies of what it calls.
 

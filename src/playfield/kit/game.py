@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from playfield.config.fields import Whole
+from playfield.kit.art import Art
 from playfield.kit.scene import DEFAULT_MAX_SHAPES, Scene
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
@@ -62,6 +63,7 @@ class Game(ABC):
     match_parameters: ClassVar[dict[str, Any]] = {}  # what gives it opposing teams, if it has none by default
     steps_per_second: float = 50.0
     demo_noise: ClassVar[tuple[float, ...]] = ()  # for each part of an action, how often a scripted demonstration slips
+    art: ClassVar[Art | None] = None  # the meshes and textures of a 3D picture
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
 
     def __init__(self, parameters: GameParameters) -> None:

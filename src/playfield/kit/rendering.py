@@ -53,4 +53,4 @@ class Renderer:
 
     @cached_property
     def _art(self) -> PackedArt:
-        return (getattr(self.game, "art", None) or Art()).pack()
+        return (self.game.art or Art()).pack()

@@ -66,7 +66,7 @@ class Cloning:
                 ((distribution.mean - actions[:continuous]).square() + (2 * distribution.log_std).exp()).mean()
             )
         if distribution.log_softmax is not None:
-            terms.append(-distribution.log_probs(actions)[continuous:].mean())
+            terms.append(-distribution.log_softmax.gather(1, actions[continuous:, None].long()).mean())
         return [sum(terms[1:], terms[0])]
 
 

@@ -1,12 +1,13 @@
 """The one loop between an environment and its actors, for training and evaluation alike."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import numpy as np
 
 from playfield.envs.environment import Environment, Steps
 from playfield.formats.archive import Tree
+from playfield.kit.threads import map_slices
 from playfield.learn.episodes import EpisodeTracker
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Decisions, Step
@@ -17,14 +18,17 @@ class Actor(Protocol):
 
     def act(self, decisions: Decisions) -> Actions: ...
 
-    def observe(self, step: Step) -> None:
-        """Hear what came of earlier actions, before being asked to `act` on the step's decisions."""
-        return
+    def observe(self, step: Step) -> Callable[[], None] | None:
+        """Hear what came of earlier actions, before being asked to `act` on the step's decisions.
+
+        It may return long work to be done first, which can then run beside other actors'.
+        """
+        return None
 
 
 class Collector:
-    def __init__(self, env: Environment, actors: Mapping[str, Actor]) -> None:
-        self.env, self.actors = env, actors
+    def __init__(self, env: Environment, actors: Mapping[str, Actor], threads: int = 1) -> None:
+        self.env, self.actors, self._threads = env, actors, threads
         self.episodes = {behavior: EpisodeTracker() for behavior in actors}
         self.steps: Steps = {}
 
@@ -54,7 +58,7 @@ class Collector:
         return True
 
     def _receive(self, steps: Steps) -> None:
-        self.steps = steps
+        self.steps, jobs = steps, []
         for name, step in steps.items():
             for batch in filter(None, step):
                 for rewards in (batch.rewards, batch.group_rewards):
@@ -64,4 +68,7 @@ class Collector:
                             f"{self.env.name} gave agent {batch.agents[row]} of {name} a reward of {rewards[row]}."
                         )
             self.episodes[name].record(step)
-            self.actors[name].observe(step)
+            if job := self.actors[name].observe(step):
+                jobs.append(job)
+        if jobs:
+            map_slices(lambda part: [job() for job in jobs[part]], len(jobs), self._threads)

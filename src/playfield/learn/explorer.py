@@ -1,7 +1,6 @@
 """The acting half of a trainer: sample from a policy, and keep what happens in a rollout."""
 
 import numpy as np
-import torch
 
 from playfield.kit.threads import map_slices
 from playfield.learn.actors import choose_actions, require_finite
@@ -12,7 +11,7 @@ from playfield.spec.steps import Actions, Decisions, Step
 
 # The normaliser sees every batch at first, and then a random share that keeps its cost small.
 _WARM_UP_ROWS, _SHARE_NORMALIZED = 4096, 1 / 16
-_VALUE_CHUNK = 2048
+_VALUE_CHUNK = 512
 
 
 class Explorer:
@@ -46,10 +45,9 @@ class Explorer:
         missing = np.flatnonzero(~rollout.links["valued"][: rollout.size])
 
         def estimate(part: slice) -> None:
-            with torch.no_grad():
-                for start in range(part.start, part.stop, _VALUE_CHUNK):
-                    rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
-                    rollout.values[rows] = policy.values(rollout.inputs_at(rows)).numpy(force=True).T
+            for start in range(part.start, part.stop, _VALUE_CHUNK):
+                rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
+                rollout.values[rows] = policy.values(rollout.inputs_at(rows)).T
 
         map_slices(estimate, len(missing), self._threads, rows_per_thread(policy.design.weight_count))
         if not np.isfinite(rollout.values[rollout.newest]).all():

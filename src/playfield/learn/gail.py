@@ -50,7 +50,7 @@ class Gail(RewardSignal):
         self._normalizer = None
         if settings.network_settings.normalize and not policy.normalizers:  # the policy's inputs are all it gets
             self._normalizer = Normalizer(policy.design.input_size)
-            self._normalizer.update(torch.from_numpy(np.hstack(demonstration.observations)))
+            self._normalizer.update(torch.cat(policy.features(demonstration.observations), 1))
             self._normalizer.to(policy.device)
         width = self._demonstrated(self._demonstrated_rows[:1]).shape[1]
         generator = torch.Generator().manual_seed(int(random.integers(2**63)))

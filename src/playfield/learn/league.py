@@ -25,7 +25,7 @@ class League:
     def __init__(
         self, env: Environment, trainers: Mapping[str, PPO], seed_for: Callable[[str], int], threads: int = 1
     ) -> None:
-        self._trainers, self._seed_for = trainers, seed_for
+        self._trainers, self._seed_for, self._threads = trainers, seed_for, threads
         self._settings = {name: own for name, trainer in trainers.items() if (own := trainer.settings.self_play)}
         self.pools = {
             name: OpponentPool(trainers[name].policy, own, np.random.default_rng(seed_for(f"pool of {name}")), threads)
@@ -88,7 +88,7 @@ class League:
             name: self._trainers[behavior] if self._learners.get(behavior) == name else self.pools[behavior]
             for name, (behavior, _) in sides.items()
         }
-        self._collector = Collector(self.env, actors)
+        self._collector = Collector(self.env, actors, self._threads)
         self._rivals = [actor for actor in actors.values() if isinstance(actor, OpponentPool)]
         self._began_at = {name: self._trainers[name].steps for name in self.pools if name in self._learners}
         self._has_result = False

@@ -5,6 +5,7 @@ networks. The tests hold these to its results.
 """
 
 import copy
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Self
@@ -16,6 +17,7 @@ from torch import Tensor, nn
 from playfield.config.schema import PPOSettings
 from playfield.formats.archive import Tree
 from playfield.kit.threads import map_slices
+from playfield.nets.layers import Gradients
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -26,6 +28,8 @@ _MULTIPLIES_PER_THREAD = 8_000_000  # less takes about as long as waking a threa
 
 # For a slice of a minibatch: the loss to minimise and any figures to report, all as means.
 Objective = Callable[[slice], Sequence[Tensor]]
+# For a slice of a minibatch: write the gradients of its summed loss, and return the sums of any figures.
+Differentiate = Callable[[slice, Gradients], Sequence[float]]
 
 
 class DivergenceError(PlayfieldError):
@@ -67,14 +71,13 @@ class Optimizer:
         self._momentum, self._max_grad_norm, self._threads = momentum, max_grad_norm, threads
         self._parameters = list(module.parameters())
         self._flat = torch.cat([parameter.detach().reshape(-1) for parameter in self._parameters])
-        self._matrices: list[tuple[slice, torch.Size]] = []
-        self._gradient, self._gradients, start = torch.zeros_like(self._flat), [], 0
+        self._spans: dict[nn.Parameter, slice] = {}
+        start = 0
         for parameter in self._parameters:
-            span = slice(start, start := start + parameter.numel())
+            span = self._spans[parameter] = slice(start, start := start + parameter.numel())
             parameter.data = self._flat[span].view_as(parameter)
-            self._gradients.append(self._gradient[span].view_as(parameter))
-            if any(parameter is matrix for matrix in hidden):
-                self._matrices.append((span, parameter.shape))
+        self._matrices = [(self._spans[matrix], matrix.shape) for matrix in hidden]
+        self._buffers: dict[int, tuple[Tensor, Gradients]] = {}  # a thread's gradient, flat and by parameter
         self._forget()
 
     def twin(self) -> Self:
@@ -84,19 +87,30 @@ class Optimizer:
         return twin
 
     def minimize(self, objective: Objective, count: int, rate: float) -> Array:
-        """Take one step on a minibatch of `count` rows. Returns the objective's figures."""
+        """`descend`, with gradients from autograd."""
 
-        def differentiate(rows: slice) -> tuple[float, Sequence[Tensor], list[float]]:
-            figures = objective(rows)
-            gradients = torch.autograd.grad(figures[0], self._parameters, materialize_grads=True)
-            return (rows.stop - rows.start) / count, gradients, torch.stack(list(figures)).tolist()
+        def differentiate(rows: slice, gradients: Gradients) -> list[float]:
+            sums = torch.stack(list(objective(rows))) * (rows.stop - rows.start)
+            found = torch.autograd.grad(sums[0], self._parameters, materialize_grads=True)
+            torch._foreach_copy_(list(gradients.values()), list(found))
+            return sums.tolist()
 
-        parts = map_slices(differentiate, count, self._threads, rows_per_thread(3 * len(self._flat)))
-        self._gradient.zero_()
-        for share, gradients, _ in parts:
-            torch._foreach_add_(self._gradients, list(gradients), alpha=share)
-        self._step(self._gradient, rate)
-        return np.sum([share * np.array(figures) for share, _, figures in parts], axis=0)
+        return self.descend(differentiate, count, rate)
+
+    def descend(self, differentiate: Differentiate, count: int, rate: float) -> Array:
+        """Take one step on a minibatch of `count` rows. Returns the means of the figures."""
+        free = itertools.count()
+
+        def work(rows: slice) -> tuple[Tensor, Sequence[float]]:
+            flat, gradients = self._buffer(next(free))
+            return flat, differentiate(rows, gradients)
+
+        (gradient, figures), *others = map_slices(work, count, self._threads, rows_per_thread(3 * len(self._flat)))
+        for its_gradient, its_figures in others:
+            gradient += its_gradient
+            figures = np.add(figures, its_figures).tolist()
+        self._step(gradient.div_(count), rate)
+        return np.divide(figures, count)
 
     def snapshot(self) -> Tree:
         moments = {"mean": self._mean, "square": self._square}
@@ -107,31 +121,39 @@ class Optimizer:
         self._mean.copy_(torch.tensor(snapshot["mean"]))
         self._square.copy_(torch.tensor(snapshot["square"]))
 
+    def _buffer(self, number: int) -> tuple[Tensor, Gradients]:
+        if number not in self._buffers:
+            flat = torch.zeros_like(self._flat)
+            self._buffers[number] = flat, {each: flat[span].view_as(each) for each, span in self._spans.items()}
+        return self._buffers[number]
+
     def _forget(self) -> None:
         self._steps, self._mean, self._square = 0, torch.zeros_like(self._flat), torch.zeros_like(self._flat)
 
     def _step(self, gradient: Tensor, rate: float) -> None:
-        norm = float(gradient.norm())
+        norm = math.sqrt(gradient.dot(gradient))
         if not math.isfinite(norm):
             raise DivergenceError("Training diverged: the gradient isn't finite. Try a lower learning_rate.")
         if self._max_grad_norm and norm > self._max_grad_norm:
             gradient *= self._max_grad_norm / norm
         self._steps += 1
         self._mean.lerp_(gradient, 1 - self._momentum)
-        self._square.mul_(_BETA2).addcmul_(gradient, gradient, value=1 - _BETA2)
-        deviation = (self._square / (1 - _BETA2**self._steps)).sqrt_().add_(_EPSILON)
-        step = (self._mean / (1 - self._momentum**self._steps)).div_(deviation)
+        self._square.lerp_(gradient.square(), 1 - _BETA2)
+        # Both corrections for bias are folded into the rate, which saves two passes.
+        correction = math.sqrt(1 - _BETA2**self._steps)
+        deviation = self._square.sqrt().add_(_EPSILON * correction)
 
         def orthogonal_steps(matrices: slice) -> None:
             for span, shape in self._matrices[matrices]:
                 ahead = gradient[span].lerp(self._mean[span], self._momentum).view(shape)  # Nesterov's momentum
-                torch.mul(orthogonalize(ahead), 0.2 * math.sqrt(max(shape)), out=step[span].view(shape))
+                self._flat[span].view(shape).sub_(orthogonalize(ahead), alpha=rate * 0.2 * math.sqrt(max(shape)))
+                deviation[span] = math.inf  # so Adam leaves it alone
 
+        for span, _ in self._matrices if self._weight_decay else ():
+            self._flat[span] *= 1 - rate * self._weight_decay
         if self._muon:
             map_slices(orthogonal_steps, len(self._matrices), self._threads)
-        for span, _ in self._matrices if self._weight_decay else ():
-            step[span].add_(self._flat[span], alpha=self._weight_decay)
-        self._flat.sub_(step, alpha=rate)
+        self._flat.addcdiv_(self._mean, deviation, value=-rate * correction / (1 - self._momentum**self._steps))
 
 
 def optimizer_for(policy: Policy, settings: PPOSettings, threads: int) -> Optimizer:

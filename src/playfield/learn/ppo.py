@@ -1,14 +1,11 @@
 """Proximal policy optimisation, for one behavior."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import SupportsFloat
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from playfield.config.schema import BehaviorSettings, PPOSettings
 from playfield.formats.archive import Tree
@@ -17,9 +14,10 @@ from playfield.kit.compiling import compiled
 from playfield.learn.advantages import generalized_advantages
 from playfield.learn.cloning import Cloning, GuidedCloning
 from playfield.learn.explorer import Explorer
-from playfield.learn.losses import clipped_surrogate, scheduled
+from playfield.learn.losses import Minibatch, policy_loss, scheduled, value_loss
 from playfield.learn.optimizer import minibatches_of, optimizer_for
 from playfield.learn.signals import RewardSignal
+from playfield.nets.layers import Gradients
 from playfield.nets.policy import Policy
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.steps import Actions, Array, Decisions, Step
@@ -48,6 +46,7 @@ class PPO:
         self._explorer = Explorer(policy, min(self._ppo.buffer_size, settings.max_steps) * 9 // 8, random, threads)
         self._rollout = self._explorer.rollout
         self._advantages = compiled(generalized_advantages)
+        self._policy_loss, self._value_loss = compiled(policy_loss), compiled(value_loss)
 
     @property
     def finished(self) -> bool:
@@ -66,18 +65,15 @@ class PPO:
     def act(self, decisions: Decisions) -> Actions:
         return self._explorer.act(decisions)
 
-    def observe(self, step: Step) -> None:
+    def observe(self, step: Step) -> Callable[[], None] | None:
         rollout, was_finished = self._rollout, self.finished
         before = rollout.transitions
         self._explorer.observe(step, rows_seen=self.steps)
         if was_finished:  # it plays on for the sake of other behaviors
             rollout.clear()
-            return
+            return None
         self.steps += rollout.transitions - before
-        if rollout.transitions >= self._ppo.buffer_size:
-            self._explorer.finish_values(step.decisions)
-            self._update()
-            rollout.clear()
+        return partial(self._learn, step.decisions) if rollout.transitions >= self._ppo.buffer_size else None
 
     def abandon_episodes(self, last: Step | None) -> None:
         """The games are about to restart. What has been seen is kept, and valued from where each agent stands."""
@@ -111,31 +107,36 @@ class PPO:
         """Only for games that go on from exactly where they were."""
         self._rollout.restore(snapshot["rollout"])
 
+    def _learn(self, waiting: Decisions) -> None:
+        self._explorer.finish_values(waiting)
+        self._update()
+        self._rollout.clear()
+
     def _update(self) -> None:
         ppo, rows = self._ppo, self._rollout.transition_rows()
         progress = (self.steps - len(rows)) / self.settings.max_steps
         rate = scheduled(ppo.learning_rate, 1e-10, ppo.learning_rate_schedule, progress)
         epsilon = scheduled(ppo.epsilon, 0.1, ppo.epsilon_schedule, progress)
         beta = scheduled(ppo.beta, 1e-5, ppo.beta_schedule, progress)
-        targets = self._targets(rows)
+        everything = self._targets(rows)
 
         minibatches = np.vstack([minibatches_of(rows, ppo.batch_size, self._random) for _ in range(ppo.num_epoch)])
         figures = [
-            self._optimizer.minimize(partial(self._losses, minibatch, targets, epsilon, beta), len(minibatch), rate)
-            for minibatch in minibatches
+            self._optimizer.descend(partial(self._differentiate, everything, each, epsilon, beta), len(each), rate)
+            for each in minibatches
         ]
         for signal in self.signals.values():
             self._report(signal.learn(self._rollout, minibatches))
         if self._cloning:
             self._report(self._cloning.update(self.steps - len(rows)))
 
-        _, policy_loss, value_loss, entropy = np.transpose(figures)
-        self._report({"Losses/Policy Loss": np.abs(policy_loss).mean(), "Losses/Value Loss": value_loss.mean()})
+        surrogate, value_error, entropy = np.transpose(figures)
+        self._report({"Losses/Policy Loss": np.abs(surrogate).mean(), "Losses/Value Loss": value_error.mean()})
         self._report({"Policy/Entropy": entropy.mean(), "Policy/Learning Rate": rate})
         self._report({"Policy/Epsilon": epsilon, "Policy/Beta": beta})
 
-    def _targets(self, rows: Array) -> Array:
-        """For every row of the rollout: its actions and their log-probabilities, its advantage, and its returns."""
+    def _targets(self, rows: Array) -> Minibatch:
+        """All these rows as one minibatch."""
         rollout = self._rollout
         links, returns, summed = rollout.links[: rollout.size], [], np.zeros(rollout.size, np.float32)
         for index, (name, signal) in enumerate(self.signals.items()):
@@ -146,22 +147,20 @@ class PPO:
             returns.append(advantages + values)
             self._report({f"Policy/{name.capitalize()} Value Estimate": values[rows].mean()})
         standardised = (summed - summed[rows].mean()) / (summed[rows].std() + np.float32(1e-10))
-        return np.vstack([rollout.chosen[: rollout.size].reshape(rollout.size, -1).T, standardised, *returns])
+        allowed = rollout.allowed if rollout.has_masks else rollout.allowed[:0]
+        return Minibatch(rows, rollout.chosen, allowed, standardised, np.stack(returns, axis=1))
 
-    def _losses(self, minibatch: Array, targets: Array, epsilon: float, beta: float, part: slice) -> list[Tensor]:
-        rows, parts = minibatch[part], self.policy.design.spec.actions.parts
-        columns = torch.as_tensor(targets.take(rows, axis=1), device=self.policy.device)
-        actions, old_log_probs, advantages, returns = columns.split_with_sizes([parts, parts, 1, len(self.signals)])
-        inputs = self._rollout.inputs_at(rows)
-        distribution, values = self.policy(inputs, self._rollout.masks_at(rows))
-        log_ratios = distribution.log_probs(actions) - old_log_probs
-        if self._ppo.joint_ratio:
-            log_ratios = log_ratios.sum(0, keepdim=True)
-        policy_loss = clipped_surrogate(log_ratios, advantages, epsilon)
-        value_loss = functional.mse_loss(self.policy.values(inputs) if values is None else values, returns)
-        entropy = distribution.entropy()
-        loss = policy_loss.add(value_loss, alpha=self._ppo.value_weight).sub(entropy, alpha=beta)
-        return [loss, policy_loss, value_loss, entropy]
+    def _differentiate(
+        self, everything: Minibatch, rows: Array, epsilon: float, beta: float, part: slice, gradients: Gradients
+    ) -> tuple[float, float, float]:
+        batch, ppo = Minibatch(rows[part], *everything[1:]), self._ppo
+        outputs, values, backward = self.policy.trace(self._rollout.inputs_at(batch.rows))
+        surrogate, entropy, std_slopes = self._policy_loss(
+            outputs, self.policy.log_std, self.policy.branches, batch, epsilon, beta, ppo.joint_ratio
+        )
+        value_error = self._value_loss(values, batch, ppo.value_weight)
+        backward(std_slopes, gradients)
+        return surrogate, value_error, entropy
 
     def _report(self, figures: Mapping[str, SupportsFloat]) -> None:
         for tag, value in figures.items():

@@ -23,10 +23,7 @@ class Rollout:
     def __init__(self, policy: Policy, capacity: int) -> None:
         self._policy = policy
         spec = policy.design.spec
-        self.inputs = [
-            torch.zeros((capacity, *sensor.shape), dtype=policy.precision, device=policy.device)
-            for sensor in spec.sensors
-        ]
+        self.inputs = policy.blank_inputs(capacity)
         self.allowed = np.zeros((capacity, sum(spec.actions.branches)), np.bool_)
         self.chosen = np.zeros((capacity, 2, spec.actions.parts), np.float32)  # actions, and their log-probabilities
         self.values = np.zeros((capacity, len(policy.design.signals)), np.float32)
@@ -52,11 +49,8 @@ class Rollout:
         self._waiting[decisions.agents] = np.arange(rows.start, rows.stop)
 
     def inputs_at(self, rows: Array) -> list[Tensor]:
-        index = torch.as_tensor(rows, device=self._policy.device)
+        index = torch.as_tensor(rows, device=self.inputs[0].device)
         return [column.index_select(0, index) for column in self.inputs]
-
-    def masks_at(self, rows: Array) -> Tensor | None:
-        return torch.as_tensor(self.allowed[rows], device=self._policy.device) if self.has_masks else None
 
     def transition_rows(self) -> Array:
         return np.flatnonzero(self.links["following"][: self.size] != NONE)
@@ -98,8 +92,7 @@ class Rollout:
     def restore(self, snapshot: Tree) -> None:
         size, filled = len(snapshot["allowed"]), len(snapshot["chosen"])
         self._reserve(size)
-        for sensor, column in enumerate(self.inputs):
-            column[:filled] = torch.tensor(snapshot["inputs"][str(sensor)])
+        self.inputs[0][:filled] = torch.tensor(np.hstack([*snapshot["inputs"].values()]))
         self.allowed[:size] = snapshot["allowed"]
         self.chosen[:filled], self.values[:filled] = snapshot["chosen"], snapshot["values"]
         for name, saved in snapshot["links"].items():

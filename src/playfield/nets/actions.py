@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from playfield.nets.graph import FLOAT, INT64, Graph
-from playfield.nets.sampling import FORBIDDEN, LOG_ROOT_TAU
+from playfield.nets.sampling import FORBIDDEN
 from playfield.spec.behavior import ActionSpec
 
 
@@ -22,26 +22,7 @@ class Distribution(NamedTuple):
 
     def mode(self) -> Tensor:
         parts = [self.mean, None if self.log_softmax is None else self.log_softmax.argmax(1).float()]
-        return _join([part for part in parts if part is not None])
-
-    def log_probs(self, actions: Tensor) -> Tensor:
-        parts = []
-        if self.mean is not None and self.log_std is not None:
-            deviations = (actions[: len(self.mean)] - self.mean) * (-self.log_std).exp()
-            parts.append(-0.5 * deviations.square() - (self.log_std + LOG_ROOT_TAU))
-        if self.log_softmax is not None:
-            choices = (actions if self.mean is None else actions[len(self.mean) :]).long().unsqueeze(1)
-            parts.append(self.log_softmax.gather(1, choices).squeeze(1))
-        return _join(parts)
-
-    def entropy(self) -> Tensor:
-        """The batch's mean. As in ML-Agents, it is averaged over continuous values and summed over branches."""
-        terms = []
-        if self.log_std is not None:
-            terms.append(self.log_std.mean() + (0.5 + LOG_ROOT_TAU))
-        if self.log_softmax is not None:
-            terms.append((self.log_softmax.exp() * self.log_softmax).sum() / -self.log_softmax.shape[2])
-        return sum(terms[1:], terms[0])
+        return torch.cat([part for part in parts if part is not None])
 
 
 class ActionHead(nn.Module):
@@ -103,7 +84,7 @@ def _write_continuous(graph: Graph, mean: str, log_std: Tensor, limit: float) ->
 def _write_discrete(graph: Graph, logits: list[str], branches: tuple[int, ...]) -> None:
     masks, samples, modes = graph.input("action_masks", sum(branches)), [], []
     for branch, choices in zip(logits, _slices(branches), strict=True):
-        allowed = graph.add("Slice", masks, axes=[1], starts=[choices.start], ends=[choices.stop])
+        allowed = graph.columns(masks, choices.start, choices.stop)
         penalty = graph.add("Mul", graph.add("Sub", allowed, 1.0), -FORBIDDEN)
         masked = graph.add("Add", graph.add("Mul", branch, allowed), penalty)
         log_softmax = graph.add("Log", graph.add("Softmax", masked, axis=1))
@@ -117,7 +98,3 @@ def _write_discrete(graph: Graph, logits: list[str], branches: tuple[int, ...]) 
 def _slices(sizes: Sequence[int]) -> list[slice]:
     """Consecutive slices of these sizes, without the empty ones."""
     return [slice(end - size, end) for size, end in zip(sizes, itertools.accumulate(sizes), strict=True) if size]
-
-
-def _join(parts: list[Tensor]) -> Tensor:
-    return parts[0] if len(parts) == 1 else torch.cat(parts)

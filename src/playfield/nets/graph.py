@@ -70,6 +70,9 @@ class Graph:
     def join(self, values: list[str]) -> str:
         return values[0] if len(values) == 1 else self.add("Concat", *values, axis=1)
 
+    def columns(self, values: str, start: int, end: int) -> str:
+        return self.add("Slice", values, axes=[1], starts=[start], ends=[end])
+
     def output(self, name: str, value: str, *shape: int, dtype: int = FLOAT) -> None:
         self._publish(value, Port(name, dtype, (BATCH, *shape)))
 

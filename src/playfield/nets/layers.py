@@ -1,15 +1,24 @@
 """The dense network that actors, critics and discriminators are made of."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from playfield.config.schema import NetworkSettings
+from playfield.kit.compiling import compiled
+from playfield.nets import dense
 from playfield.nets.graph import Graph
+from playfield.spec.steps import Array
+
+Gradients = Mapping[nn.Parameter, Tensor]  # where each parameter's gradient goes
+_Views = tuple[tuple[Array, ...], tuple[Array, ...]]
+_MOST_COMPILED_LAYERS = 8  # each depth is compiled apart
+_kernel: Callable[[Any], Any] = cache(compiled)
 
 
 class _Activation(NamedTuple):
@@ -57,6 +66,9 @@ class Perceptron(nn.Module):
         self.activation = settings.activation
         self.hidden = nn.ModuleList(Dense(size, [1.0] * units, generator) for size, units in hidden)
         self.output = Dense(width, gains, generator)
+        # Looking a parameter up through its modules takes as long as a small tensor operation.
+        self._weights, self._biases = list(self.parameters())[::2], list(self.parameters())[1::2]
+        self._views: dict[int, _Views] = {}
 
     def forward(self, values: Tensor) -> Tensor:
         """Hidden layers work in the precision of `values`; the outputs are always float32."""
@@ -65,6 +77,41 @@ class Perceptron(nn.Module):
             values = activate(functional.linear(values, _as(layer.weight, dtype), _as(layer.bias, dtype)))
         output = self.output
         return torch.addmm(output.bias.unsqueeze(1), output.weight, _as(values, torch.float32).t())
+
+    def run(self, values: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
+        """The outputs, and a function that writes the gradients once the outputs have been overwritten with theirs."""
+        if values.is_cpu and values.dtype == torch.float32 and len(self._weights) <= _MOST_COMPILED_LAYERS:
+            return self._run_compiled(values.numpy())
+        outputs = self.forward(values)
+        array = outputs.numpy(force=True)
+
+        def backward(gradients: Gradients) -> None:
+            parameters = self._weights + self._biases
+            found = torch.autograd.grad(outputs, parameters, torch.as_tensor(array, device=outputs.device))
+            torch._foreach_copy_([gradients[parameter] for parameter in parameters], list(found))
+
+        return array, backward
+
+    def _run_compiled(self, inputs: Array) -> tuple[Array, Callable[[Gradients], None]]:
+        weights, biases = self._as_arrays(lambda parameter: parameter)
+        activation = dense.ACTIVATIONS.index(self.activation)
+        outputs, hidden = _kernel(dense.forward)(weights, biases, activation, inputs)
+
+        def backward(gradients: Gradients) -> None:
+            targets = self._as_arrays(gradients.__getitem__)
+            _kernel(dense.backward)(weights, activation, inputs, hidden, outputs, *targets)
+
+        return outputs, backward
+
+    def _as_arrays(self, tensor_of: Callable[[nn.Parameter], Tensor]) -> _Views:
+        """Views of a tensor for each weight and bias. Kept by address, since an optimiser moves the parameters."""
+        address = tensor_of(self._weights[0]).data_ptr()
+        if address not in self._views:
+            weights, biases = (
+                [tensor_of(each).detach().numpy() for each in kind] for kind in (self._weights, self._biases)
+            )
+            self._views[address] = tuple(weights), tuple(biases)
+        return self._views[address]
 
     def write(self, graph: Graph, values: str, groups: Sequence[slice]) -> list[str]:
         """One [batch, outputs] value for each of the `groups` of outputs. Outputs in no group aren't written."""

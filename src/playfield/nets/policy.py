@@ -1,9 +1,10 @@
 """A whole policy: from raw observations to the actions that an environment takes, and the critic beside it."""
 
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,17 +15,19 @@ from playfield.config.schema import NetworkSettings
 from playfield.kit.compiling import compiled
 from playfield.nets import sampling
 from playfield.nets.actions import ActionHead, Distribution
+from playfield.nets.features import Features, features_for
 from playfield.nets.graph import Graph
-from playfield.nets.layers import Perceptron, layer_sizes
+from playfield.nets.layers import Gradients, Perceptron, layer_sizes
 from playfield.nets.normalizer import Normalizer
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
-Inputs = Sequence[Tensor]  # observations as the network reads them, one tensor for each sensor
+Inputs = Sequence[Tensor]  # observations as the network reads them; all the vector sensors make one tensor
 # The config keys without which a policy's weights mean nothing.
 SHAPE_KEYS = (
     *(("network_settings", key) for key in ("hidden_units", "num_layers", "normalize", "activation", "action_range")),
+    *(("network_settings", key) for key in ("sensors", "frame_changes", "point_size", "log_unit")),
     ("hyperparameters", "shared_critic"),
 )
 _NO_STD, _NO_MASKS = np.zeros(0, np.float32), np.zeros((0, 0), np.bool_)
@@ -39,9 +42,13 @@ class PolicyDesign:
     signals: tuple[str, ...] = ("extrinsic",)
     shared_critic: bool = False
 
+    @cached_property
+    def features(self) -> list[Features]:
+        return features_for(self.spec, self.network)
+
     @property
     def input_size(self) -> int:
-        return sum(sensor.size for sensor in self.spec.sensors)
+        return sum(each.size for each in self.features)
 
     @cached_property
     def weight_count(self) -> int:
@@ -75,31 +82,45 @@ class Policy(nn.Module):
         generator = torch.Generator().manual_seed(seed)
         action_gains, value_gains = ActionHead.gains(spec.actions), [1.0] * len(design.signals)
         shared = design.shared_critic
-        self.normalizers = nn.ModuleList(Normalizer(sensor.size) for sensor in spec.sensors if network.normalize)
+        self._normalizers = [Normalizer(each.size) for each in design.features if network.normalize]
+        self.normalizers = nn.ModuleList(self._normalizers)
         self.actor = Perceptron(design.input_size, network, action_gains + value_gains * shared, generator)
         self.critic = None if shared else Perceptron(design.input_size, network, value_gains, generator)
         self.head = ActionHead(spec.actions, network.initial_std)
-        self._branches = np.array(spec.actions.branches, np.int64)
+        self._towers = [self.actor, self.critic] if self.critic else [self.actor]
+        self._sensor_sizes = [each.size for each in design.features]
+        self.branches = np.array(spec.actions.branches, np.int64)
         self._output_sizes = [len(action_gains), len(value_gains)]
 
     @property
     def device(self) -> torch.device:
         return self.actor.output.weight.device
 
+    @property
+    def log_std(self) -> Array:
+        log_std = self.head.log_std
+        return _NO_STD if log_std is None else log_std.numpy(force=True).reshape(-1)
+
+    def blank_inputs(self, rows: int) -> list[Tensor]:
+        return [torch.zeros((rows, self.design.input_size), dtype=self.precision, device=self.device)]
+
     def prepare(self, observations: Sequence[Array], out: Inputs | None = None) -> Inputs:
-        """Raw observations as the network reads them: normalised, on its device and in its precision."""
-        raw = [torch.from_numpy(values) for values in observations]
-        out = out or [torch.empty(values.shape, dtype=self.precision, device=self.device) for values in raw]
-        if self.normalizers:
-            return [
-                normalize(values.to(to.device), to)
-                for normalize, values, to in zip(self.normalizers, raw, out, strict=True)
-            ]
-        return [to.copy_(values) for values, to in zip(raw, out, strict=True)]
+        """Raw observations as the network reads them: joined, normalised, on its device and in its precision."""
+        (joined,) = out = out or self.blank_inputs(len(observations[0]))
+        columns = joined.split_with_sizes(self._sensor_sizes, 1) if len(self._sensor_sizes) > 1 else out
+        for values, to, normalizer in itertools.zip_longest(self.features(observations), columns, self._normalizers):
+            if normalizer is None:
+                to.copy_(values)
+            else:
+                normalizer.forward(values if to.is_cpu else values.to(to.device), to)
+        return out
+
+    def features(self, observations: Sequence[Array]) -> list[Tensor]:
+        return [torch.from_numpy(each(observations[each.sensor])) for each in self.design.features]
 
     def update_normalizers(self, observations: Sequence[Array]) -> None:
-        for normalizer, values in zip(self.normalizers, observations, strict=False):
-            normalizer.update(torch.from_numpy(values).to(self.device))  # type: ignore[operator]
+        for normalizer, values in zip(self._normalizers, self.features(observations), strict=False):
+            normalizer.update(values.to(self.device))
 
     def forward(self, inputs: Inputs, masks: Tensor | None = None) -> tuple[Distribution, Tensor | None]:
         """The distribution of actions, and the values [signals, batch] if they come free with it."""
@@ -112,11 +133,24 @@ class Policy(nn.Module):
 
         Returns None if the network's outputs aren't finite.
         """
-        with torch.no_grad():
-            outputs = self.actor.forward(_join(inputs)).numpy(force=True)
-        log_std = _NO_STD if self.head.log_std is None else self.head.log_std.numpy(force=True)[:, 0]
-        finite = self._sample(outputs, log_std, self._branches, _NO_MASKS if masks is None else masks, noise, chosen)
+        outputs, _ = self._towers[0].run(_join(inputs))
+        masks = _NO_MASKS if masks is None else masks
+        finite = self._sample(outputs, self.log_std, self.branches, masks, noise, chosen)
         return outputs[self._output_sizes[0] :] if finite else None
+
+    def trace(self, inputs: Inputs) -> tuple[Array, Array, Callable[[Array, Gradients], None]]:
+        """The action outputs and the values, each [outputs, batch], and a function to call when both have been
+        overwritten with their gradients. Given that of `log_std`, it writes every parameter's.
+        """
+        outputs, passes = zip(*(tower.run(_join(inputs)) for tower in self._towers), strict=True)
+
+        def backward(std_slopes: Array, gradients: Gradients) -> None:
+            for backward_pass in passes:
+                backward_pass(gradients)
+            if (log_std := self.head.log_std) is not None:
+                gradients[log_std].copy_(torch.from_numpy(std_slopes[:, None]))
+
+        return outputs[0][: self._output_sizes[0]], outputs[-1][-self._output_sizes[1] :], backward
 
     @cached_property
     def _sample(self) -> Callable[..., bool]:
@@ -128,25 +162,30 @@ class Policy(nn.Module):
         graph.constant_output("version_number", [3])
         graph.constant_output("memory_size", [0])
         inputs = [graph.input(f"obs_{index}", *sensor.shape) for index, sensor in enumerate(self.design.spec.sensors)]
-        for index, normalizer in enumerate(cast(Iterable[Normalizer], self.normalizers)):
-            inputs[index] = normalizer.write(graph, inputs[index])
-        groups = self.actor.write(graph, graph.join(inputs), self.head.groups())
+        for each, normalizer in itertools.zip_longest(self.design.features, self._normalizers):
+            values = each.write(graph, inputs[each.sensor])
+            inputs[each.sensor] = normalizer.write(graph, values) if normalizer else values
+        read = [inputs[each.sensor] for each in self.design.features]
+        joined = graph.join(read + [values for values in inputs if values not in read])
+        if len(read) < len(inputs):  # Unity wants an input for each sensor, and an importer may drop an unused one
+            joined = graph.columns(joined, 0, self.design.input_size)
+        groups = self.actor.write(graph, joined, self.head.groups())
         self.head.write(graph, groups, float(self.design.network.action_range))
         return graph
 
-    def values(self, inputs: Inputs) -> Tensor:
+    def values(self, inputs: Inputs) -> Array:
         """[signals, batch]."""
-        return (self.critic or self.actor)(_join(inputs))[-len(self.design.signals) :]
+        return self._towers[-1].run(_join(inputs))[0][-len(self.design.signals) :]
 
     def to_actions(self, parts: Array) -> Actions:
         """Samples [batch, parts] as the environment takes them."""
         continuous, limit = self.design.spec.actions.continuous, np.float32(self.design.network.action_range)
-        return Actions(parts[:, :continuous].clip(-limit, limit) / limit, parts[:, continuous:].astype(np.int64))
+        scaled = np.minimum(np.maximum(parts[:, :continuous] / limit, -1), 1)  # `clip` takes several times as long
+        return Actions(scaled, parts[:, continuous:].astype(np.int64))
 
     def hidden_weights(self) -> list[nn.Parameter]:
         """The matrices of the hidden layers."""
-        towers = [self.actor, self.critic] if self.critic else [self.actor]
-        return [layer.get_parameter("weight") for tower in towers for layer in tower.hidden]
+        return [layer.get_parameter("weight") for tower in self._towers for layer in tower.hidden]
 
     def start_from(self, other: "Policy") -> None:
         """Take the weights of a policy of the same shape. Value heads go by their signal; new ones stay as they are."""

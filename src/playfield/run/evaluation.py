@@ -1,6 +1,7 @@
 """`playfield eval`: score a model, and keep its episodes as a table or a video."""
 
 import csv as csv_module
+import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
 MAX_VIDEO_SECONDS = 180
+_ENDING_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,8 @@ def evaluate(
     if behavior is not None and opponent is None:
         raise PlayfieldError("--behavior chooses a side in a match. Name the other side's model with --against.")
     env, origin = choose_game(opponent if opponent and opponent.origin and not player.origin else player, env)
-    changes = (origin.test_parameters if origin else {}) | (match_parameters(env) if opponent else {})
-    changes |= plain_parameters(parameters)
-    parameters = unseen(env, origin.parameters if origin else {}, changes, TEST_LEVELS, episodes)
+    changes = (match_parameters(env) if opponent else {}) | plain_parameters(parameters)
+    parameters = parameters_to_test(env, origin, changes, episodes)
     if video is not None:
         check_video(Path(video), env, parameters)
     if csv is not None:
@@ -74,25 +75,25 @@ def evaluate(
     threads = default_threads()
     with one_torch_thread():
         if opponent:
-            match = Match(
-                env, parameters, episodes, seed, threads, behavior or _side_of(player, opponent, env, parameters)
-            )
+            side = behavior or _side_of(player, opponent, env, parameters)
+            match = Match(env, parameters, episodes, seed, threads, side)
             with match.env:
                 scores = match.scores(player, opponent, deterministic)
         else:
             exam = Exam(env, parameters, episodes, seed, threads)
             with exam.env:
                 scores = exam.play(player.actors(exam.env, seed, deterministic, threads))
-        evaluation = Evaluation(player.name, env, parameters, scores, opponent and opponent.name)
+        evaluation = Evaluation(player.name, env, parameters, scores, opponent.name if opponent else None)
         if csv is not None:
             _write_table(Path(csv), evaluation)
         if video is not None:
-            with open_environment(env, 1, parameters, drawn=True) as game:
-                if opponent:
-                    game = match.split(game)
-                    actors = match.cast(game, player, opponent, deterministic)
-                else:
-                    actors = player.actors(game, seed, deterministic)
+            with open_environment(env, 1, parameters, drawn=True) as whole:
+                game = match.split(whole) if opponent else whole
+                actors = (
+                    match.cast(game, player, opponent, deterministic)
+                    if opponent
+                    else player.actors(game, seed, deterministic)
+                )
                 write_video(Path(video), film(game, actors, seed), game.steps_per_second)
     return evaluation
 
@@ -120,6 +121,12 @@ def choose_game(player: Player, env: str | None) -> tuple[str, Origin | None]:
     return env, None
 
 
+def parameters_to_test(env: str, origin: Origin | None, changes: dict[str, Any], episodes: int) -> dict[str, Any]:
+    """A model's own, on the test levels, changed as its config's `test` says and then by `changes`."""
+    trained, tested = (origin.parameters, origin.test_parameters) if origin else ({}, {})
+    return unseen(env, trained, tested | changes, TEST_LEVELS, episodes)
+
+
 def check_video(path: Path, env: str, parameters: Mapping[str, Any]) -> None:
     """Raise now what recording would raise after long work."""
     check_video_path(path)
@@ -135,14 +142,18 @@ def film(
     seed: int,
     seconds: float = MAX_VIDEO_SECONDS,
     size: tuple[int, int] = (960, 540),
+    stride: int = 1,
 ) -> Iterator[Array]:
-    """A picture for each step of the first episode."""
+    """A picture for every `stride` steps of the first episode, whose ending is held for a moment."""
     collector = Collector(env, actors)
     collector.reset(seed)
-    for _ in range(round(seconds * env.steps_per_second)):
-        yield env.render(*size)
+    for step in range(round(seconds * env.steps_per_second)):
+        if step % stride == 0:
+            yield env.render(*size)
         collector.step()
         if any(tracker.take() for tracker in collector.episodes.values()):
+            if (ending := env.render_ending(*size)) is not None:
+                yield from [ending] * math.ceil(_ENDING_SECONDS * env.steps_per_second / stride)
             return
 
 

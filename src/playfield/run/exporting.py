@@ -79,9 +79,10 @@ def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> De
     spec, random = policy.design.spec, np.random.default_rng(0)
     if observations is None or not len(observations[0]):
         observations = [random.standard_normal((_CHECKED_ROWS, *sensor.shape), np.float32) for sensor in spec.sensors]
-        for values, normalizer in zip(observations, policy.normalizers, strict=False):
-            values *= normalizer.get_buffer("variance").sqrt().numpy()
-            values += normalizer.get_buffer("mean").numpy()
+        for features, normalizer in zip(policy.design.features, policy.normalizers, strict=False):
+            values = observations[features.sensor]  # its own values come first among its features
+            values *= normalizer.get_buffer("variance").sqrt().numpy()[: values.shape[1]]
+            values += normalizer.get_buffer("mean").numpy()[: values.shape[1]]
     count = min(len(observations[0]), _CHECKED_ROWS)
     return Decisions(
         agents=np.arange(count),

@@ -1,5 +1,6 @@
 """Choose where, in what precision and on how many threads a run trains."""
 
+import importlib
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,10 +8,12 @@ from typing import Literal
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from playfield.config.schema import Config, PPOSettings
 from playfield.learn.actors import PolicyActor
 from playfield.learn.optimizer import Optimizer
+from playfield.nets.layers import Gradients
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Decisions
@@ -28,11 +31,13 @@ def default_threads() -> int:
 
 @contextmanager
 def one_torch_thread() -> Iterator[None]:
-    """Playfield shares out batches itself (see `kit.threads`), and PyTorch's own threads would fight with that."""
+    """Playfield shares out batches itself (see `kit.threads`), and PyTorch's or BLAS's threads would fight that."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
+    importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
     try:
-        yield
+        with threadpool_limits(1, "blas"):
+            yield
     finally:
         torch.set_num_threads(before)
 
@@ -78,16 +83,16 @@ def seconds_per_step(config: Config, behavior: str, design: PolicyDesign, device
     actor, optimizer = PolicyActor(policy, 0, threads=threads), Optimizer(policy, threads=threads)
     inputs = policy.prepare(observations)
 
-    def objective(rows: slice) -> list[torch.Tensor]:
-        distribution, values = policy([column[rows] for column in inputs])
-        values = policy.values([column[rows] for column in inputs]) if values is None else values
-        return [distribution.entropy() + values.mean()]
+    def differentiate(rows: slice, gradients: Gradients) -> list[float]:
+        *_, backward = policy.trace([column[rows] for column in inputs])
+        backward(policy.log_std, gradients)
+        return []
 
     def attempt() -> float:  # both halves wait for the device, since both read a result back
         start = time.perf_counter()
         actor.act(decisions)
         acted = time.perf_counter()
-        optimizer.minimize(objective, batch, rate=0.0)
+        optimizer.descend(differentiate, batch, rate=0.0)
         return (acted - start) / games + (time.perf_counter() - acted) / batch * ppo.num_epoch
 
     return min(attempt() for _ in range(5))

@@ -60,6 +60,11 @@ def unseen(
     return {**trained, **levels, **changes}
 
 
+def check_episodes(episodes: int) -> None:
+    if not 1 <= episodes <= MAX_EPISODES:
+        raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+
+
 class Exam:
     """Episodes that every candidate plays from the same starts.
 
@@ -75,8 +80,7 @@ class Exam:
         threads: int = 1,
         locate: Callable[[str], str] = lambda _: "",
     ) -> None:
-        if not 1 <= episodes <= MAX_EPISODES:
-            raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+        check_episodes(episodes)
         count = min(episodes, _MOST_AT_ONCE[is_compiled(env)])
         self.env: Environment = open_environment(env, count, parameters, threads=threads, locate=locate)
         self.seed = seed

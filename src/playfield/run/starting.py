@@ -1,5 +1,6 @@
 """Start a run from the weights of another."""
 
+import json
 import logging
 from pathlib import Path
 
@@ -43,7 +44,7 @@ def starting_policies(plan: Plan, env: Environment) -> dict[str, Policy]:
         adopted = {key: value for key, value in shape.items() if value != wanted[key]}
         for (section, key), value in adopted.items():
             setattr(getattr(settings, section), key, value)
-            plan.changes.settings.append(f"{section}.{key}={value}")
+            plan.changes.settings.append(f"{section}.{key}={json.dumps(value)}")
         taken = "".join(f", with its {key} {value}" for (_, key), value in adopted.items())
         logging.getLogger("playfield").info(f"{behavior} starts from {player.name}{taken}.")
     return policies

@@ -13,12 +13,12 @@ import numpy as np
 from playfield.config.reading import plain_parameters
 from playfield.formats.outputs import check_output_path
 from playfield.learn.ratings import bradley_terry
-from playfield.run.evaluation import choose_game
+from playfield.run.evaluation import choose_game, parameters_to_test
 from playfield.run.folder import RunFolder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.matches import Match, has_teams, match_parameters
 from playfield.run.players import load_player
-from playfield.run.scores import MAX_EPISODES, TEST_LEVELS, unseen
+from playfield.run.scores import check_episodes
 from playfield.run.stored import Checkpoint, evenly, find_runs, kept_checkpoints
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -117,8 +117,7 @@ def tournament(
 
 
 def check_play(episodes: int, seed: int) -> None:
-    if not 1 <= episodes <= MAX_EPISODES:
-        raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
+    check_episodes(episodes)
     if not 0 <= seed < 2**32:
         raise PlayfieldError(f"seed must be from 0 to {2**32 - 1:,}, not {seed}.")
 
@@ -131,8 +130,7 @@ def _hold(
     # All at once, since a run that is still training deletes its oldest.
     players = {each: load_player(each.path) for own in entered.values() for each in own}
     env, origin = choose_game([*players.values()][-1], env)
-    changes = (origin.test_parameters if origin else {}) | match_parameters(env) | changes
-    parameters = unseen(env, origin.parameters if origin else {}, changes, TEST_LEVELS, episodes)
+    parameters = parameters_to_test(env, origin, match_parameters(env) | changes, episodes)
     if not has_teams(env, parameters):
         raise PlayfieldError(f"{env} has no opposing teams, so it can't hold a tournament. Use `playfield eval`.")
     # Like teams play half of their episodes from each side, in case the game favours one.

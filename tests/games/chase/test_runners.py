@@ -36,7 +36,7 @@ def test_a_runner_gets_round_the_walls_from_any_start_in_nearly_the_shortest_tim
 
 def test_the_attacker_gets_past_a_motionless_defender():
     finals, _ = playing.play_episodes(chasing.start(400), idle=[DEFENDER])
-    assert finals["won"][:, ATTACKER].mean() > 0.97
+    assert finals["won"][:, ATTACKER].mean() > 0.995
 
 
 def test_neither_scripted_runner_overwhelms_the_other():

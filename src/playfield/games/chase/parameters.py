@@ -23,7 +23,7 @@ class ChaseParameters(GameParameters):
     defender_wall_reward: Number = Field(-0.0001, description="For each step that touches a wall")
     defender_step_reward: Number = Field(-0.005, description="For each step")
 
-    attacker_speed: Number = Field(7.0, ge=0, le=20, description="Units a second")
+    attacker_speed: Number = Field(6.0, ge=0, le=20, description="Units a second")
     defender_speed: Number = Field(6.0, ge=0, le=20, description="Units a second")
     runner_radius: Number = Field(0.75, ge=0.25, le=1.5, description="Of both runners")
     goal_radius: Number = Field(1.0, ge=0.25, le=3, description="The attacker wins by touching it")

@@ -1,4 +1,4 @@
-"""The scripted pilot: put the beak's tip in the target's nectar, going round what is in the way, and turn to face it."""
+"""The scripted pilot: put the beak in the target's nectar, going round what is in the way, and turn to face it."""
 
 import math
 
@@ -9,7 +9,12 @@ from playfield.kit.geometry import clamped, wrapped
 from playfield.kit.vectors import Vector, dot, flattened, length, minus, moved, scaled, unit, vector, yaw_and_pitch
 from playfield.spec.steps import Array
 
-_GAIN, _BRAKE, _RESP, _LAG_A, _LAG_B, _TURN = 0.55, 1.0, 1.0, 2.0, 2.0, 1.0
+# The later its news, the more gently it must correct, or it would swing to and fro. Each time is so many steps plus
+# so many reaction times, chosen for the most nectar with and without one.
+_SPEED_TIME = 1.0, 0.5  # in which it tries to reach the speed that it wants
+_APPROACH_TIME = 1.8, 2.0  # to close the last of the distance
+_TURN_TIME = 1.5, 2.0  # to close the last of the angle
+_NEWS_TIME = 1.0, 1.0  # for which it takes its present turn to go on
 
 
 def steer(state: Record, world: World, player: int, action: Array) -> None:
@@ -20,17 +25,17 @@ def steer(state: Record, world: World, player: int, action: Array) -> None:
     perch = moved(centre, vector(bird.forward), -rules.beak_length)
     # Until it faces the flower, the body would be in the petals.
     perch = moved(perch, axis, max(rules.bird_radius - rules.petal_setback - dot(minus(perch, centre), axis), 0.0))
+    if len(state.outcomes) > 1 and _must_give_way(bird, remembered(state, rules, 1 - player), centre, rules):
+        perch = moved(centre, axis, 5.0 * rules.bird_radius)
     waypoint = _way_round(state, rules, player, position, perch)
 
-    # The later its news, the more gently it must correct, or it would swing to and fro.
-    period = rules.decision_ticks * TICK
-    response = _RESP * period + _LAG_A * rules.reaction_time
-    settling = period / _GAIN + _LAG_B * rules.reaction_time
     distance = length(minus(waypoint, position)) + length(minus(perch, waypoint))
-    speed = min(distance / settling, math.sqrt(2.0 * _BRAKE * rules.force * distance))
+    speed = min(distance / _seconds(_APPROACH_TIME, rules), math.sqrt(2.0 * rules.force * distance))
     wanted = scaled(unit(minus(waypoint, position)), speed)
     for part in range(3):
-        needed = (wanted[part] - bird.velocity[part]) / response + rules.damping * bird.velocity[part]
+        needed = (wanted[part] - bird.velocity[part]) / _seconds(_SPEED_TIME, rules) + rules.damping * bird.velocity[
+            part
+        ]
         action[part] = clamped(needed / rules.force, 1.0)
 
     yaw, pitch = yaw_and_pitch(scaled(axis, -1.0))
@@ -41,11 +46,21 @@ def steer(state: Record, world: World, player: int, action: Array) -> None:
     )
 
 
+def _seconds(time: tuple[float, float], rules: Record) -> float:
+    return time[0] * rules.decision_ticks * TICK + time[1] * rules.reaction_time
+
+
+def _must_give_way(bird: Record, rival: Record, nectar: Vector, rules: Record) -> bool:
+    """Two birds that push at one flower would keep each other from it."""
+    own, its = length(minus(vector(bird.position), nectar)), length(minus(vector(rival.position), nectar))
+    return rival.target == bird.target and its < min(own, 3.0 * rules.bird_radius)
+
+
 def _turning(angle: float, command: float, rules: Record) -> float:
     """The fastest command from which the turn can still be stopped within `angle`."""
     rate = math.radians(rules.turn_rate)
-    seconds = angle / rate - command * (_TURN * rules.decision_ticks * TICK + rules.reaction_time)
-    gentle = abs(seconds) / (1.5 * rules.decision_ticks * TICK + 2.0 * rules.reaction_time)
+    seconds = angle / rate - command * _seconds(_NEWS_TIME, rules)
+    gentle = abs(seconds) / _seconds(_TURN_TIME, rules)
     return math.copysign(min(math.sqrt(2.0 * rules.turn_slew * abs(seconds)), gentle, 1.0), seconds)
 
 

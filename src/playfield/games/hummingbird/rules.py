@@ -7,6 +7,7 @@ from playfield.games.hummingbird.flight import BIRD, MAX_BIRDS, beak_tip, face, 
 from playfield.games.hummingbird.island import FLOWERS_ON_A_PLANT, UP, build_island
 from playfield.games.hummingbird.parameters import MAX_REACTION_TIME
 from playfield.kit.game import ENDED, PLAYING, TICK, TRUNCATED, Record, World
+from playfield.kit.geometry import clamped
 from playfield.kit.random import integer, uniform
 from playfield.kit.vectors import dot, facing, minus, moved, scaled, store, vector, yaw_and_pitch
 from playfield.spec.steps import Array
@@ -45,8 +46,9 @@ def step(state: Record, world: World, actions: Array, rewards: Array) -> int:
         for place in range(birds):
             player = (place + state.ticks) % birds  # they take turns to go first
             bird, action = state.birds[player], actions[player]
-            turn(bird, rules, -action[3] if world.levels else action[3], action[4])
-            rewards[player] += rules.hit_reward * fly(state, rules, player, vector(action))
+            turn(bird, rules, clamped(-action[3] if world.levels else action[3], 1.0), clamped(action[4], 1.0))
+            push = clamped(action[0], 1.0), clamped(action[1], 1.0), clamped(action[2], 1.0)
+            rewards[player] += rules.hit_reward * fly(state, rules, player, push)
             rewards[player] += _drink(state, rules, player)
             if rules.reaction_time:
                 state.past[state.ticks % MEMORY * MAX_BIRDS + player] = bird

@@ -11,7 +11,6 @@ from playfield.kit.vectors import (
     Vector,
     cross,
     dot,
-    flattened,
     length,
     minus,
     moved,
@@ -67,23 +66,25 @@ def _cast_rays(state: Record, rules: Record, player: int, frame: Array) -> None:
         is_bird = index == BALLS
         centre = minus(vector(state.birds[1 - player].position if is_bird else state.balls[index].centre), origin)
         radius = rules.bird_radius if is_bird else state.balls[index].radius
-        for ray in range(_RAYS if _may_meet_a_ray(centre, radius, up, forward) else 0):
+        for ray in range(_RAYS if _is_near_fan(centre, radius, up, forward) | _is_near_line(centre, radius, up) else 0):
             values = frame[RAY_VALUES * ray :]
             values[_DISTANCE] = min(values[_DISTANCE], ray_to_sphere(vector(values), centre, radius))
 
     for index in range(rules.clusters):
         cluster = state.clusters[index]
-        if not _may_meet_a_ray(minus(vector(cluster.centre), origin), CLUSTER_REACH, up, forward):
+        centre = minus(vector(cluster.centre), origin)
+        is_near_line = _is_near_line(centre, CLUSTER_REACH, up)
+        if not (is_near_line or _is_near_fan(centre, CLUSTER_REACH, up, forward)):
             continue
         for which in range(cluster.first_flower, cluster.end_flower):
-            flower = state.flowers[which]
-            centre = minus(petals_of(flower, rules), origin)
-            for ray in range(
-                _RAYS if _may_meet_a_ray(centre, rules.petal_radius, up, forward) and flower.nectar else 0
-            ):
-                values = frame[RAY_VALUES * ray :]
-                distance = ray_to_disc(vector(values), centre, vector(flower.axis), rules.petal_radius)
-                values[_DISTANCE] = min(values[_DISTANCE], distance)
+            flower, reach = state.flowers[which], rules.petal_radius + rules.petal_setback
+            centre = minus(vector(flower.centre), origin)
+            if _is_near_fan(centre, reach, up, forward) or (is_near_line and _is_near_line(centre, reach, up)):
+                centre, axis = minus(petals_of(flower, rules), origin), vector(flower.axis)
+                for ray in range(_RAYS if flower.nectar else 0):
+                    values = frame[RAY_VALUES * ray :]
+                    distance = ray_to_disc(vector(values), centre, axis, rules.petal_radius)
+                    values[_DISTANCE] = min(values[_DISTANCE], distance)
 
     for ray in range(_RAYS):
         values = frame[RAY_VALUES * ray :]
@@ -93,18 +94,23 @@ def _cast_rays(state: Record, rules: Record, player: int, frame: Array) -> None:
         values[2], values[_DISTANCE] = share > 1.0, min(share, 1.0)
 
 
-def _may_meet_a_ray(centre: Vector, radius: float, up: Vector, forward: Vector) -> bool:
-    """Whether a ball reaches the half plane of the forward rays, or the line of the other two."""
-    aside = flattened(centre, up)
-    return ((abs(dot(centre, up)) <= radius) & (dot(centre, forward) > -radius)) | (
-        dot(aside, aside) <= radius * radius
-    )
+def _is_near_fan(centre: Vector, radius: float, up: Vector, forward: Vector) -> bool:
+    """Whether a ball reaches the half plane of the forward rays."""
+    return (abs(dot(centre, up)) <= radius) & (dot(centre, forward) > -radius)
+
+
+def _is_near_line(centre: Vector, radius: float, up: Vector) -> bool:
+    """Whether it reaches the line of the other two."""
+    return dot(centre, centre) - dot(centre, up) ** 2 <= radius * radius
 
 
 def _to_trunk(origin: Vector, direction: Vector, crown: Vector) -> float:
-    level = (direction[0], 0.0, direction[2])
-    distance = ray_to_sphere(unit(level), (crown[0] - origin[0], 0.0, crown[2] - origin[2]), TRUNK_RADIUS)
-    distance /= length(level) + 1e-30
+    x, z = crown[0] - origin[0], crown[2] - origin[2]
+    level, towards = direction[0] ** 2 + direction[2] ** 2, x * direction[0] + z * direction[2]
+    inside = towards * towards - level * (x * x + z * z - TRUNK_RADIUS**2)
+    if inside <= 0.0 or towards <= 0.0:
+        return math.inf
+    distance = (towards - math.sqrt(inside)) / level
     return distance if origin[1] + distance * direction[1] < crown[1] else math.inf
 
 

@@ -1,6 +1,5 @@
 """Short clips of a run's early, middle and late checkpoints."""
 
-import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -33,7 +32,7 @@ def film_checkpoints(kept: Mapping[str, Sequence[Checkpoint]], setting: Setting,
         stride = math.ceil(game.steps_per_second / MOST_FPS)
         for stage, cast in zip(stages, casts, strict=True):
             player = Player(str(cast[0].path), {each.behavior: load_model(each.path) for each in cast})
-            frames = itertools.islice(film(game, player.actors(game, seed), seed, SECONDS, SIZE), 0, None, stride)
+            frames = film(game, player.actors(game, seed), seed, SECONDS, SIZE, stride)
             mp4 = small_mp4(frames, game.steps_per_second / stride, BYTES_PER_SECOND)
             clips.append(Clip(stage, {each.behavior: each.steps for each in cast}, mp4))
     return clips

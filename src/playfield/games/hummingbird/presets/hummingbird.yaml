@@ -1,16 +1,38 @@
-# The Unity course's recipe: ML-Agents' PPO on a 2 x 256 network, 8 islands and 5M steps
+# PPO on the original's observations and rewards, with one earlier frame to show motion
 game:
   env: hummingbird
-  count: 8
-  parameters: {layout: unity}
+  count: 1024  # half of them start at a flower, and with few of those a run may never find nectar
+  parameters: {layout: unity, stack: 2}
   test: {}
 behaviors:
   Hummingbird:
-    max_steps: 5_000_000
-    time_horizon: 128
+    max_steps: 2_500_000
     summary_freq: 100_000
+    checkpoint_interval: 250_000
+    keep_checkpoints: 11
     hyperparameters:
+      buffer_size: 8192
       batch_size: 2048
-      buffer_size: 20_480
+      num_epoch: 2
+      optimizer: muon
+      momentum: 0.8
+      learning_rate: 0.014
+      weight_decay: 0.03
+      max_grad_norm: 1.0
+      beta: 0.0
+      lambd: 0.7
+      epsilon_schedule: constant
+      shared_critic: true
+      value_weight: 2.0
+      scale_rewards: true
+      joint_ratio: true
     network_settings:
-      hidden_units: 256
+      sensors: [values]  # with the rays it takes far longer to learn what a flower is
+      frame_changes: true
+      log_unit: 0.005
+      normalize: true
+      action_range: 1.0
+      initial_std: 0.7
+    reward_signals:
+      extrinsic:
+        gamma: 0.96

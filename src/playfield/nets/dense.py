@@ -1,0 +1,97 @@
+"""A perceptron's two passes, compiled for float32 on a CPU. The tests hold them to PyTorch's.
+
+On a small batch PyTorch spends longer calling its operations than running them, and threads wait on each other
+between any two. Here a pass is one call, and the products go to SciPy's BLAS.
+"""
+
+import numpy as np
+
+from playfield.spec.steps import Array
+
+ACTIVATIONS = ("relu", "tanh", "swish")
+_RELU, _TANH = 0, 1
+_ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)
+_SATURATED, _HALVINGS = np.float32(18), 5
+_TAYLOR = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1, 1))
+
+
+def forward(
+    weights: tuple[Array, ...], biases: tuple[Array, ...], activation: int, inputs: Array
+) -> tuple[Array, Array]:
+    """The outputs [outputs, batch], and the hidden values [layers, (after, before activation), batch, units]."""
+    layers = len(weights) - 1
+    hidden = np.empty((layers, 1 if activation <= _TANH else 2, len(inputs), len(biases[0])), np.float32)
+    values = inputs
+    for layer in range(layers):
+        sums, bias = np.dot(values, weights[layer].T, hidden[layer, -1]), biases[layer]
+        for row in range(len(sums)):
+            for unit in range(len(bias)):
+                sums[row, unit] += bias[unit]
+        values = hidden[layer, 0]
+        _activate(sums.reshape(-1), values.reshape(-1), activation)
+    outputs = np.dot(weights[layers], values.T)
+    for output in range(len(outputs)):
+        for row in range(len(inputs)):
+            outputs[output, row] += biases[layers][output]
+    return outputs, hidden
+
+
+def backward(
+    weights: tuple[Array, ...],
+    activation: int,
+    inputs: Array,
+    hidden: Array,
+    output_slopes: Array,
+    weight_gradients: tuple[Array, ...],
+    bias_gradients: tuple[Array, ...],
+) -> None:
+    """Write the gradients, given those of `forward`'s outputs."""
+    slopes = np.ascontiguousarray(output_slopes.T)
+    for layer in range(len(hidden), -1, -1):
+        np.dot(slopes.T, hidden[layer - 1, 0] if layer else inputs, weight_gradients[layer])
+        total = bias_gradients[layer]
+        total[:] = 0
+        for row in range(len(slopes)):
+            for unit in range(len(total)):
+                total[unit] += slopes[row, unit]
+        if layer:
+            slopes = np.dot(slopes, weights[layer])
+            _differentiate(hidden[layer - 1, -1].reshape(-1), slopes.reshape(-1), activation)
+
+
+def _activate(sums: Array, values: Array, activation: int) -> None:
+    """Only swish needs its sums later, so for the others `values` is the same array."""
+    if activation == _RELU:
+        for i in range(len(sums)):
+            sums[i] = _ZERO if sums[i] < _ZERO else sums[i]
+    elif activation == _TANH:
+        for i in range(len(sums)):
+            sums[i] = _TWO * _sigmoid(_TWO * sums[i]) - _ONE
+    else:
+        for i in range(len(sums)):
+            values[i] = sums[i] * _sigmoid(sums[i])
+
+
+def _differentiate(kept: Array, slopes: Array, activation: int) -> None:
+    """Carry `slopes` back through the activation, given `sums` as `_activate` left them."""
+    if activation == _RELU:
+        for i in range(len(kept)):
+            slopes[i] *= np.float32(kept[i] > _ZERO)
+    elif activation == _TANH:
+        for i in range(len(kept)):
+            slopes[i] *= _ONE - kept[i] * kept[i]
+    else:
+        for i in range(len(kept)):
+            gate = _sigmoid(kept[i])
+            slopes[i] *= gate * (_ONE + kept[i] * (_ONE - gate))
+
+
+def _sigmoid(x: np.float32) -> np.float32:
+    """Within 1e-6, from arithmetic alone, since a loop that calls `exp` isn't vectorised. A NaN stays one."""
+    x = _SATURATED if x > _SATURATED else -_SATURATED if x < -_SATURATED else x
+    power = _ZERO
+    for coefficient in _TAYLOR:
+        power = power * x * np.float32(-(0.5**_HALVINGS)) + coefficient
+    for _ in range(_HALVINGS):
+        power *= power
+    return _ONE / (_ONE + power)
