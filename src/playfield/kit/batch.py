@@ -1,5 +1,6 @@
 """Many instances of one game, stepped together into preallocated arrays."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from playfield.kit.threads import map_slices
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
 
-_INSTANCES_PER_THREAD = 256  # fewer take less time than waking a thread does
+_SECONDS_PER_THREAD = 120e-6  # less work takes about as long as waking a thread
 
 
 class GameBatch:
@@ -26,6 +27,7 @@ class GameBatch:
         self.world = game.build_world()
         self.buffers = _allocate(game, [self.behaviors[player.behavior] for player in game.players], count)
         self._advance = Undispatched(loops.compile_advance(game))
+        self._seconds_each = 1e-6
 
     def reset(self, seed: int) -> None:
         """Start every instance. What instance i plays depends on `seed` and i alone."""
@@ -42,9 +44,16 @@ class GameBatch:
         """Return how many instances ended. Those start again at once, or else in place of their next step."""
 
         def advance(part: slice) -> int:
-            return self._advance(self.buffers, self.world, part.start, part.stop, restart_at_once)
+            start = time.perf_counter()
+            ended = self._advance(self.buffers, self.world, part.start, part.stop, restart_at_once)
+            if part.start == 0:  # it follows a faster step at once, and a slower one by degrees
+                self._seconds_each = min((time.perf_counter() - start + 1e-9) / part.stop, 1.1 * self._seconds_each)
+            return ended
 
-        return sum(map_slices(advance, self.count, self.threads, _INSTANCES_PER_THREAD))
+        if self.threads == 1:
+            return self._advance(self.buffers, self.world, 0, self.count, restart_at_once)
+        # Timing can choose the threads, since they make no difference to the result.
+        return sum(map_slices(advance, self.count, self.threads, 1 + int(_SECONDS_PER_THREAD / self._seconds_each)))
 
     def ended(self) -> Array:
         """The instances whose episode ended in the last step."""

@@ -71,17 +71,16 @@ def ray_to_sphere(direction: Vector, centre: Vector, radius: float) -> float:
     """How far a unit ray from the origin goes before it enters the sphere. Infinite if it never does."""
     nearest = dot(direction, centre)
     inside = radius * radius - dot(centre, centre) + nearest * nearest
-    return nearest - math.sqrt(inside) if nearest > 0.0 and 0.0 <= inside <= nearest * nearest else math.inf
+    distance = nearest - math.sqrt(abs(inside))
+    return distance if (inside >= 0.0) & (distance >= 0.0) else math.inf  # `and` would branch, and not be vectorised
 
 
 def ray_to_disc(direction: Vector, centre: Vector, normal: Vector, radius: float) -> float:
     """How far a unit ray from the origin goes before it meets either face of the disc. Infinite if it never does."""
     slope = dot(direction, normal)
-    if slope == 0.0:
-        return math.inf
-    distance = dot(centre, normal) / slope
+    distance = dot(centre, normal) / (slope + math.copysign(1e-30, slope))
     miss = moved(centre, direction, -distance)
-    return distance if distance >= 0.0 and dot(miss, miss) <= radius * radius else math.inf
+    return distance if (distance >= 0.0) & (dot(miss, miss) <= radius * radius) else math.inf
 
 
 def offset_from_disc(point: Vector, centre: Vector, normal: Vector, radius: float) -> Vector:

@@ -9,7 +9,7 @@ from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 class Hummingbird(Game):
     Parameters = HummingbirdParameters
     parameters: HummingbirdParameters
-    fields = rules.FIELDS
+    fields = senses.FIELDS + rules.FIELDS
     match_parameters = {"match": True}  # noqa: RUF012  (declared a ClassVar in the base)
 
     reset = staticmethod(rules.reset)

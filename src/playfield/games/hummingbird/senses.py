@@ -27,9 +27,14 @@ RAY_SENSORS = {"rays_down": 1, "rays_forward": 7, "rays_up": 1}
 RAY_VALUES = 4  # hit something else, hit the boundary, hit nothing, distance
 _RAYS = sum(RAY_SENSORS.values())
 _FAN = np.radians([0, 20, -20, 40, -40, 60, -60])  # clockwise, in ML-Agents' order
-# Each ray along the bird's right, up and forward axes.
-_DIRECTIONS = np.array([(0, -1, 0), *zip(np.sin(_FAN), 0 * _FAN, np.cos(_FAN), strict=True), (0, 1, 0)])
-_DISTANCE = 3  # the place of a ray's distance among its values
+_LANES = 12  # the rays and a few copies, so that loops over them become whole vector operations
+_DIRECTIONS = [(0, -1, 0), *zip(np.sin(_FAN), 0 * _FAN, np.cos(_FAN), strict=True), (0, 1, 0)]
+_RIGHT, _UP, _FORWARD = np.resize(_DIRECTIONS, (_LANES, 3)).T.copy()  # each ray along the bird's own axes
+
+# Room to work in: each ray's direction, and its distance to the boundary and to anything else.
+FIELDS = [
+    ("rays", np.dtype([(name, "f8", (_LANES,)) for name in ("x", "y", "z", "boundary", "other")], align=True), (1,))
+]
 
 
 def observe(state: Record, world: World, player: int, frame: Array) -> None:
@@ -50,48 +55,51 @@ def observe(state: Record, world: World, player: int, frame: Array) -> None:
 
 
 def _cast_rays(state: Record, rules: Record, player: int, frame: Array) -> None:
-    """Until the last loop, each ray's place in `frame` holds its direction and the distance to its nearest hit."""
-    bird = state.birds[player]
+    bird, rays = state.birds[player], state.rays[0]
     origin, forward = vector(bird.position), vector(bird.forward)
     right = unit((forward[2], 0.0, -forward[0]))
-    up = cross(forward, right)
-    for ray in range(_RAYS):
-        along = _DIRECTIONS[ray]
-        direction = moved(moved(scaled(right, along[0]), up, along[1]), forward, along[2])
-        values = frame[RAY_VALUES * ray :]
-        values[0], values[1], values[2] = direction
-        values[_DISTANCE] = _to_trunk(origin, direction, vector(state.balls[CROWN].centre))
+    up, crown, radius = cross(forward, right), vector(state.balls[CROWN].centre), rules.diameter / 2
+    for ray in range(_LANES):
+        direction = moved(moved(scaled(right, _RIGHT[ray]), up, _UP[ray]), forward, _FORWARD[ray])
+        rays.x[ray], rays.y[ray], rays.z[ray] = direction
+        rays.other[ray], rays.boundary[ray] = (
+            _to_trunk(origin, direction, crown),
+            _to_boundary(origin, direction, radius),
+        )
 
     for index in range(BALLS + len(state.outcomes) - 1):
         is_bird = index == BALLS
         centre = minus(vector(state.birds[1 - player].position if is_bird else state.balls[index].centre), origin)
-        radius = rules.bird_radius if is_bird else state.balls[index].radius
-        for ray in range(_RAYS if _is_near_fan(centre, radius, up, forward) | _is_near_line(centre, radius, up) else 0):
-            values = frame[RAY_VALUES * ray :]
-            values[_DISTANCE] = min(values[_DISTANCE], ray_to_sphere(vector(values), centre, radius))
+        radius = 1.0 * (rules.bird_radius if is_bird else state.balls[index].radius)
+        if _is_near_fan(centre, radius, up, forward) | _is_near_line(centre, radius, up):
+            for ray in range(_LANES):
+                _meet(rays, ray, ray_to_sphere((rays.x[ray], rays.y[ray], rays.z[ray]), centre, radius))
 
+    radius, reach = 1.0 * rules.petal_radius, rules.petal_radius + rules.petal_setback
     for index in range(rules.clusters):
         cluster = state.clusters[index]
         centre = minus(vector(cluster.centre), origin)
         is_near_line = _is_near_line(centre, CLUSTER_REACH, up)
-        if not (is_near_line or _is_near_fan(centre, CLUSTER_REACH, up, forward)):
+        if not (is_near_line | _is_near_fan(centre, CLUSTER_REACH, up, forward)):
             continue
         for which in range(cluster.first_flower, cluster.end_flower):
-            flower, reach = state.flowers[which], rules.petal_radius + rules.petal_setback
+            flower = state.flowers[which]
             centre = minus(vector(flower.centre), origin)
-            if _is_near_fan(centre, reach, up, forward) or (is_near_line and _is_near_line(centre, reach, up)):
+            is_near = _is_near_fan(centre, reach, up, forward) or (is_near_line and _is_near_line(centre, reach, up))
+            if is_near and flower.nectar > 0.0:
                 centre, axis = minus(petals_of(flower, rules), origin), vector(flower.axis)
-                for ray in range(_RAYS if flower.nectar else 0):
-                    values = frame[RAY_VALUES * ray :]
-                    distance = ray_to_disc(vector(values), centre, axis, rules.petal_radius)
-                    values[_DISTANCE] = min(values[_DISTANCE], distance)
+                for ray in range(_LANES):
+                    _meet(rays, ray, ray_to_disc((rays.x[ray], rays.y[ray], rays.z[ray]), centre, axis, radius))
 
     for ray in range(_RAYS):
-        values = frame[RAY_VALUES * ray :]
-        other, boundary = values[_DISTANCE], _to_boundary(origin, vector(values), rules.diameter / 2)
-        share = min(other, boundary) / rules.ray_length
-        values[0], values[1] = share <= 1.0 and other < boundary, share <= 1.0 and other >= boundary
-        values[2], values[_DISTANCE] = share > 1.0, min(share, 1.0)
+        is_other, first = rays.other[ray] < rays.boundary[ray], RAY_VALUES * ray
+        share = (rays.other[ray] if is_other else rays.boundary[ray]) / rules.ray_length
+        frame[first], frame[first + 1] = (share <= 1.0) & is_other, (share <= 1.0) & (not is_other)
+        frame[first + 2], frame[first + 3] = share > 1.0, min(share, 1.0)
+
+
+def _meet(rays: Record, ray: int, distance: float) -> None:
+    rays.other[ray] = min(rays.other[ray], distance)
 
 
 def _is_near_fan(centre: Vector, radius: float, up: Vector, forward: Vector) -> bool:
@@ -108,10 +116,8 @@ def _to_trunk(origin: Vector, direction: Vector, crown: Vector) -> float:
     x, z = crown[0] - origin[0], crown[2] - origin[2]
     level, towards = direction[0] ** 2 + direction[2] ** 2, x * direction[0] + z * direction[2]
     inside = towards * towards - level * (x * x + z * z - TRUNK_RADIUS**2)
-    if inside <= 0.0 or towards <= 0.0:
-        return math.inf
-    distance = (towards - math.sqrt(inside)) / level
-    return distance if origin[1] + distance * direction[1] < crown[1] else math.inf
+    distance = (towards - math.sqrt(abs(inside))) / (level + 1e-30)
+    return distance if (inside > 0.0) & (towards > 0.0) & (origin[1] + distance * direction[1] < crown[1]) else math.inf
 
 
 def _to_boundary(origin: Vector, direction: Vector, radius: float) -> float:
