@@ -1,48 +1,114 @@
 """What each preset, and the default settings, score on episodes that neither training nor tuning saw."""
 
 import argparse
+import itertools
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 from reporting import print_table
 
 import playfield
+from playfield.run.folder import RunFolder
+from playfield.run.stored import kept_checkpoints
+from playfield.run.training import TrainedRun
+
+Figures = dict[str, object]
+ORIGINAL_HUMMINGBIRD = 51.3
+CONTESTS = 2000  # episodes for each pair in chase
+
+
+def reward(run: TrainedRun, start: float) -> Figures:
+    (test,) = run.test.behaviors.values()
+    return {"Test reward": f"{test.reward_mean:.1f}"}
+
+
+def racer(run: TrainedRun, start: float) -> Figures:
+    unseen = playfield.evaluate(run.folder, parameters={"track": "random"})
+    test, random = (f"{each.behaviors['Racer'].metrics['finished']:.0%}" for each in (run.test, unseen))
+    return reward(run, start) | {"Test finished": test, "Random tracks finished": random}
+
+
+def hummingbird(run: TrainedRun, start: float) -> Figures:
+    paths = [each.path for each in kept_checkpoints(RunFolder(run.folder))["Hummingbird"]]
+    rewards = ((path, playfield.evaluate(path).behaviors["Hummingbird"].reward_mean) for path in paths)
+    passed = next((path.stat().st_mtime - start for path, mean in rewards if mean > ORIGINAL_HUMMINGBIRD), None)
+    match = playfield.evaluate(run.folder, against="scripted", episodes=500, parameters={"reaction_time": 0.25})
+    return reward(run, start) | {
+        "Nectar": f"{run.test.behaviors['Hummingbird'].metrics['nectar']:.1f}",
+        f"Seconds to {ORIGINAL_HUMMINGBIRD}": "never" if passed is None else f"{passed:.1f}",
+        "Matches won": f"{match.behaviors['Hummingbird'].metrics['won']:.1%}",
+    }
+
+
+def chase(run: TrainedRun, start: float) -> Figures:
+    """Attacker's wins / defender's wins, for each attacker against each defender."""
+    kept = kept_checkpoints(RunFolder(run.folder))
+    attackers, defenders = (
+        {"final": own[-1].path, "scripted": "scripted", "early": own[1].path, "untrained": own[0].path}
+        for own in (kept["Attacker"], kept["Defender"])
+    )
+
+    def play(attacker: Path | str, defender: Path | str, **parameters: Any) -> dict[str, Any]:
+        options = {"env": "chase", "behavior": "Attacker", "episodes": CONTESTS, "parameters": parameters}
+        return playfield.evaluate(attacker, against=defender, **options).behaviors
+
+    figures: Figures = {"Models": " and ".join(str(len(own)) for own in kept.values())}
+    for attacker, defender in itertools.product(attackers, defenders):
+        if "final" in (attacker, defender) or attacker == defender == "scripted":
+            scores = play(attackers[attacker], defenders[defender]).values()
+            figures[f"{attacker} v {defender}"] = " / ".join(f"{score.metrics['won']:.0%}" for score in scores)
+    for name, defender in (("final", defenders["final"]), ("camper", "scripted")):
+        episodes = play(attackers["final"], defender, camper=True)["Defender"].episodes
+        camping = np.mean([episode.measures["camping"] for episode in episodes])
+        figures[f"Camping, {name}"] = f"{camping:.0%}"
+    return figures
+
+
+class Recipe(NamedTuple):
+    targets: list[str]  # each starts from the one before
+    measure: Callable[[TrainedRun, float], Figures]
+    parameters: dict[str, Any] | None = None
+
 
 RECIPES = {
-    "racer": ["racer"],
-    "two-stages": ["racer-imitate", "racer-refine"],
-    "racer-original": ["racer-original"],
-    "cartpole": ["gym:CartPole-v1"],
-    "pendulum": ["gym:Pendulum-v1"],
+    "racer": Recipe(["racer"], racer),
+    "two-stages": Recipe(["racer-imitate", "racer-refine"], racer),
+    "racer-original": Recipe(["racer-original"], racer),
+    "hummingbird": Recipe(["hummingbird"], hummingbird),
+    "hummingbird-unstacked": Recipe(["hummingbird"], hummingbird, {"stack": 1}),
+    "hummingbird-original": Recipe(["hummingbird-original"], hummingbird),
+    "chase": Recipe(["chase"], chase),
+    "chase-original": Recipe(["chase-original"], chase),
+    "cartpole": Recipe(["gym:CartPole-v1"], reward),
+    "pendulum": Recipe(["gym:Pendulum-v1"], reward),
 }
 
 
-def rows(recipe: str, seeds: list[int], results: Path) -> Iterator[tuple[object, ...]]:
-    for seed in seeds:
-        start, folder = time.perf_counter(), None
-        for target in RECIPES[recipe]:
-            run = playfield.train(target, seed=seed, results_dir=results, initialize_from=folder)
-            folder = run.folder
-        seconds = time.perf_counter() - start
-        assert run.test
-        (test,) = run.test.behaviors.values()
-        finished = ["", ""]
-        if "finished" in test.metrics:
-            unseen = playfield.evaluate(run.folder, parameters={"track": "random"}).behaviors["Racer"]
-            finished = [f"{score.metrics['finished']:.0%}" for score in (test, unseen)]
-        yield recipe, seed, f"{seconds:.1f}", f"{test.reward_mean:.1f}", *finished
+def try_recipe(recipe: Recipe, seed: int, results: Path) -> Figures:
+    start, folder = time.time(), None
+    for target in recipe.targets:
+        options = {"seed": seed, "results_dir": results, "initialize_from": folder, "parameters": recipe.parameters}
+        run = playfield.train(target, **options)
+        folder = run.folder
+    return {"Seconds": f"{time.time() - start:.1f}"} | recipe.measure(run, start)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipes", nargs="+", choices=RECIPES)
     parser.add_argument("--seeds", type=lambda text: [int(seed) for seed in text.split(",")], default=[1, 2, 3, 4, 5])
+    parser.add_argument("--results-dir", type=Path, help="where to keep the runs")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as results:
-        table = [row for recipe in options.recipes for row in rows(recipe, options.seeds, Path(results))]
-    print_table(("Recipe", "Seed", "Seconds", "Test reward", "Test finished", "Random tracks finished"), table)
+    with tempfile.TemporaryDirectory() as temporary:
+        for name in options.recipes:
+            results = (options.results_dir or Path(temporary)) / name
+            columns = [try_recipe(RECIPES[name], seed, results) for seed in options.seeds]
+            rows = [(figure, *(column[figure] for column in columns)) for figure in columns[0]]
+            print_table((name, *(f"Seed {seed}" for seed in options.seeds)), rows)
 
 
 if __name__ == "__main__":

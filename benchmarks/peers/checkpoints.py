@@ -11,7 +11,11 @@ from peers.wrapper import ObservationWrapper
 from playfield.spec.behavior import ActionSpec
 from playfield.spec.steps import Actions
 
-_ACTIVATIONS = {"relu": lambda values: np.maximum(values, 0), "tanh": np.tanh}
+_ACTIVATIONS = {
+    "relu": lambda values: np.maximum(values, 0),
+    "tanh": np.tanh,
+    "swish": lambda values: values * (1 + np.tanh(values / 2)) / 2,
+}
 
 
 @dataclass

@@ -1,9 +1,9 @@
-# PufferLib's settings: the best on validation islands in 27 trials (16 minutes of CPU time), each given to
-# `tune.py pufferlib --game hummingbird` with `--try`. Only this one passed 80, after 52.7 s of CPU time, in its single
-# run. Muon's best was 74.6.
+# PufferLib's settings, from 37 trials on validation islands (25 minutes of CPU time), each given to
+# `tune.py pufferlib --game hummingbird` with `--try`. With 4M steps these passed 80 in four runs of ten, after 44 to
+# 51 s of CPU time, and most others ended just short, hence 5M. Muon's best was 74.6.
 settings:
   threads: 1  # the benchmark times the alternatives and takes the fastest
-  steps: 6000000  # over which the learning rate falls
+  steps: 5000000  # over which the learning rate falls
   games: 512
   stagger: 1000  # steps over which the games' first episodes are cut short, so they don't all end together
   stack: 2
@@ -13,7 +13,7 @@ settings:
   observations: standardised
   width: 64
   layers: 2
-  activation: relu
+  activation: swish
   separate_critic: true
   orthogonal_init: true
   value_gain: 0.03
@@ -39,7 +39,7 @@ space:
   games: [256, 512, 1024, 2048]
   stack: [2, 3]
   width: [64, 96, 128]
-  activation: [relu, tanh]
+  activation: [relu, tanh, swish]
   log_std: [-0.7, -0.3, 0.0, 0.3]
   gamma: [0.94, 0.95, 0.96, 0.97, 0.985]
   gae_lambda: [0.5, 0.6, 0.7, 0.8]

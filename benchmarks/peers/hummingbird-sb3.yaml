@@ -1,8 +1,9 @@
-# Stable-Baselines3's settings: the best on validation islands in 33 trials (19 minutes of CPU time), each given to
-# `tune.py sb3 --game hummingbird` with `--try`. Only this one passed 80, after 54.5 s of CPU time, in its single run.
+# Stable-Baselines3's settings: the best on validation islands in 42 trials (27 minutes of CPU time), each given to
+# `tune.py sb3 --game hummingbird` with `--try`. Nine of those were these settings, and all passed 80, after a median
+# 37 s of CPU time.
 settings:
   threads: 1  # the benchmark times the alternatives and takes the fastest
-  steps: 3500000  # over which the learning rate falls
+  steps: 2800000  # over which the learning rate falls
   games: 1024
   stagger: 1000  # steps over which the games' first episodes are cut short, so they don't all end together
   stack: 2
@@ -12,7 +13,7 @@ settings:
   observations: standardised
   width: 128
   layers: 2
-  activation: relu
+  activation: swish
   separate_critic: true
   log_std: 0.0
   reward_scale: 7.0  # then clipped to [-1, 1]
@@ -33,7 +34,7 @@ space:
   games: [256, 512, 1024, 2048]
   stack: [2, 3]
   width: [64, 96, 128]
-  activation: [relu, tanh]
+  activation: [relu, tanh, swish]
   log_std: [-0.7, -0.3, 0.0, 0.3]
   gamma: [0.94, 0.95, 0.96, 0.97, 0.985]
   gae_lambda: [0.5, 0.6, 0.7, 0.8]

@@ -14,7 +14,7 @@ from torch import nn
 from peers.adapter import Games
 from peers.checkpoints import PeerPolicy
 
-ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "swish": nn.SiLU}
 
 
 @dataclass

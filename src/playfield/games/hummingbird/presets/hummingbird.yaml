@@ -1,14 +1,14 @@
 # PPO on the original's observations and rewards, with one earlier frame to show motion
 game:
   env: hummingbird
-  count: 256  # with fewer a run may never find nectar, and with more each plays too short a stretch for `stack: 1`
+  count: 1024  # half of them start at a flower, and with few of those a run may never find nectar
   parameters: {layout: unity, stack: 2}
   test: {}
 behaviors:
   Hummingbird:
-    max_steps: 4_000_000
-    summary_freq: 256_000  # an episode of each game
-    checkpoint_interval: 400_000
+    max_steps: 2_600_000
+    summary_freq: 100_000
+    checkpoint_interval: 260_000
     keep_checkpoints: 11
     hyperparameters:
       buffer_size: 8192
@@ -16,14 +16,14 @@ behaviors:
       num_epoch: 2
       optimizer: muon
       momentum: 0.8
-      learning_rate: 0.007
+      learning_rate: 0.014
       weight_decay: 0.03
       max_grad_norm: 1.0
       beta: 0.0
-      lambd: 0.95
+      lambd: 0.85
       epsilon_schedule: constant
       shared_critic: true
-      value_weight: 2.0
+      value_weight: 5.0
       scale_rewards: true
       joint_ratio: true
     network_settings:
@@ -31,9 +31,8 @@ behaviors:
       frame_changes: true
       log_unit: 0.001
       normalize: true
-      num_layers: 3
-      hidden_units: 80
-      initial_std: 1.5
+      action_range: 1.0
+      initial_std: 0.7
     reward_signals:
       extrinsic:
-        gamma: 0.98
+        gamma: 0.97
