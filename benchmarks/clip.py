@@ -1,28 +1,17 @@
 """Make the README's clip: the pretrained racer in the test track's hairpins."""
 
-from collections.abc import Iterator
+import itertools
 from pathlib import Path
 
-import numpy as np
-from judge import playfield_driver
-
-from playfield.envs.catalog import load_game
+from playfield.envs.catalog import open_environment
 from playfield.formats.video import write_video
-from playfield.kit.batch import GameBatch
+from playfield.run.evaluation import film
+from playfield.run.players import load_player
 
 CLIP = Path(__file__).resolve().parents[1] / "docs/images/racer.webp"
-STEPS = range(300, 660, 2)
-
-
-def frames() -> Iterator[np.ndarray]:
-    batch, drive = GameBatch(load_game("racer", {"track": "test"}), 100), playfield_driver("pretrained:racer")
-    batch.reset(0)
-    for step in range(STEPS.stop):
-        if step in STEPS:
-            yield batch.picture(0, 560, 316)
-        batch.buffers.actions[0] = drive(batch)
-        batch.step()
-
+STRIDE, FRAMES = 2, (150, 330)
 
 if __name__ == "__main__":
-    write_video(CLIP, frames(), fps=50 / STEPS.step)
+    with open_environment("racer", parameters={"track": "test"}) as game:
+        frames = film(game, load_player("pretrained:racer").actors(game, 0), 0, size=(560, 316), stride=STRIDE)
+        write_video(CLIP, itertools.islice(frames, *FRAMES), fps=game.steps_per_second / STRIDE)

@@ -12,6 +12,7 @@ import numpy as np
 from reporting import print_table
 
 import playfield
+from playfield.games.chase.game import Chase
 from playfield.run.folder import RunFolder
 from playfield.run.stored import kept_checkpoints
 from playfield.run.training import TrainedRun
@@ -56,6 +57,7 @@ def chase(run: TrainedRun, start: float) -> Figures:
         options = {"env": "chase", "behavior": "Attacker", "episodes": CONTESTS, "parameters": parameters}
         return playfield.evaluate(attacker, against=defender, **options).behaviors
 
+    Chase.measures = ("won", "camping", "camped_steps")
     figures: Figures = {"Models": " and ".join(str(len(own)) for own in kept.values())}
     for attacker, defender in itertools.product(attackers, defenders):
         if "final" in (attacker, defender) or attacker == defender == "scripted":
@@ -64,7 +66,8 @@ def chase(run: TrainedRun, start: float) -> Figures:
     for name, defender in (("final", defenders["final"]), ("camper", "scripted")):
         episodes = play(attackers["final"], defender, camper=True)["Defender"].episodes
         camping = np.mean([episode.measures["camping"] for episode in episodes])
-        figures[f"Camping, {name}"] = f"{camping:.0%}"
+        of_all_steps = sum(each.measures["camped_steps"] for each in episodes) / sum(each.length for each in episodes)
+        figures[f"Camping, {name}"] = f"{camping:.0%} ({of_all_steps:.0%} of all steps)"
     return figures
 
 

@@ -19,6 +19,15 @@ def test_slices_are_even_in_order_and_not_too_short(count, threads, smallest, ed
     assert map_slices(lambda part: (part.start, part.stop), count, threads, smallest) == edges
 
 
+def test_calls_within_a_call_share_its_threads():
+    def count_parts(_):
+        return len(map_slices(lambda part: part, 100, 4))
+
+    assert map_slices(count_parts, 2, 4) == [2, 2]
+    assert map_slices(count_parts, 4, 4) == [1, 1, 1, 1]
+    assert count_parts(None) == 4
+
+
 def test_slices_run_at_once_and_the_caller_takes_the_first():
     barrier = threading.Barrier(3)
 

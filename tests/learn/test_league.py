@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 from duels import Duel, league_for
+from probes import QUICK
 
-from playfield.learn.league import ELO_TAG
+from playfield.config.reading import load_config
+from playfield.envs.catalog import open_environment
+from playfield.learn.league import ELO_TAG, League
 from playfield.learn.opponents import elo_change
+from playfield.run.trainers import build_trainers
 
 UNLIKE = ("Cat", "Mouse")
 NEVER = 10**9
@@ -55,6 +59,17 @@ def test_unlike_teams_take_turns_of_their_own_lengths_and_each_change_restarts_t
 def test_a_turn_lasts_until_an_episode_has_ended():
     league, _ = league_for(Duel(length=5), team_change=32)
     assert [league.step() and league.learning_team for _ in range(10)] == [0, 0, 0, 0, 1, 1, 1, 1, 1, 0]
+
+
+def test_a_turn_waits_for_the_longest_first_episode():
+    config = load_config({"default_settings": QUICK | {"self_play": {"team_change": 1}}}, ["env_settings.seed=1"])
+    env = open_environment("chase", 64, {"goal_distance": 0, "goal_radius": 3, "attacker_speed": 20, "time_limit": 5})
+    league, lengths = League(env, build_trainers(config, env, {}), lambda purpose: 1), []
+    league.reset()
+    while league.learning_team == 0:
+        lengths += [episode.length for episode in league.step()["Attacker"]]
+    assert min(lengths) < 10
+    assert max(lengths) == 50
 
 
 def test_no_transition_runs_across_a_change_of_teams():

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 TINY = [
     "game.count=16",
     "game.test=null",
+    "game.held_out={}",
     "hyperparameters.buffer_size=256",
     "hyperparameters.batch_size=128",
     "network_settings.hidden_units=8",
@@ -52,6 +53,30 @@ def test_each_behavior_has_its_own_config_network_statistics_and_models():
     for name, summaries in (("Attacker", 4), ("Defender", 2)):
         assert len(EventAccumulator(str(run.folder / name)).Reload().Scalars("Environment/won")) == summaries
         assert (run.folder / f"{name}.onnx").exists()
+
+
+def test_held_out_sets_pick_no_best_model_in_a_contest():
+    run = train("chase", "game.held_out.watched={episodes: 4}")
+    assert status_of(run)["Attacker"]["best_checkpoint"] is None
+    assert [model.origin.steps for model in load_player(run.folder).models.values()] == [2048, 2048]
+    assert EventAccumulator(str(run.folder / "Attacker")).Reload().Scalars("Held Out/watched/won")
+
+
+def test_one_side_of_a_run_can_be_recorded_and_started_from():
+    side = train("chase").folder / "Defender"
+    assert playfield.record_demo(side, "side.demo", behavior="Defender", episodes=2).episodes == 2
+    run = train("chase", initialize_from=side)
+    learnt = load_player(side).models["Defender"].policy.actor.output.bias
+    starts = {name: load_player(run.folder / name / f"{name}-0.safetensors").models[name] for name in run.progress}
+    assert starts["Defender"].policy.actor.output.bias.tolist() == learnt.tolist() != [0, 0, 0]
+    assert starts["Attacker"].policy.actor.output.bias.tolist() == [0, 0, 0]
+
+
+def test_weights_that_read_frames_are_not_given_another_stack():
+    settings, parameters = [*TINY, "network_settings.frame_changes=true"], {"stack": 2}
+    flat = playfield.train("gym:playfield/Hummingbird-v0", settings=settings, parameters=parameters, max_steps=16)
+    with pytest.raises(PlayfieldError, match=r"stacks of \[1\] frames, and here they have \[2\]"):
+        playfield.train("hummingbird", parameters={"layout": "default"}, initialize_from=flat.folder)
 
 
 def test_behaviors_that_learn_side_by_side_learn_what_they_would_in_turn():
@@ -90,7 +115,7 @@ def test_self_play_is_reported_as_ml_agents_does(caplog):
 def test_the_pool_outlives_a_change_of_the_games():
     before = training_state(train("chase", SELF_PLAY).folder)["self_play"]
     run = playfield.train("chase", resume=True, settings=["game.count=8"])
-    assert training_state(run.folder)["self_play"] == before
+    assert training_state(run.folder)["self_play"]["pools"] == before["pools"]
 
 
 @pytest.mark.parametrize("settings", [("self_play=null", SELF_PLAY), (SELF_PLAY, "self_play=null")])

@@ -26,6 +26,7 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from playfield.cli.console import next_steps
+    from playfield.envs.catalog import is_compiled, load_game
     from playfield.run.cloning import clone
 
     options = {name: getattr(arguments, name) for name in ("config", "run_id", "seed", "epochs", "force")}
@@ -41,8 +42,10 @@ def run(arguments: argparse.Namespace) -> int:
             print("  accuracy by branch:", ", ".join(f"{share:.1%}" for share in fit.accuracy))
         if fit.error:
             print("  root-mean-square error by continuous action:", ", ".join(f"{error:.3f}" for error in fit.error))
+        is_one_side = is_compiled(env) and len(load_game(env, {}).behaviors()) > 1
+        opponent = ["--against", "scripted"] if is_one_side else []
         steps = {
-            "Score it": ["playfield", "eval", cloned.folder, "--env", env],
+            "Score it": ["playfield", "eval", cloned.folder, "--env", env, *opponent],
             "Improve on it": ["playfield", "train", env, "--initialize-from", cloned.folder],
         }
         print(next_steps(steps))

@@ -35,6 +35,10 @@ class Environment(ABC):
         """The teams that the behavior's agents are on, in order."""
         return [0]
 
+    @property
+    def is_contest(self) -> bool:
+        return len({team for behavior in self.behaviors for team in self.teams(behavior)}) > 1
+
     def snapshot(self) -> dict[str, Array] | None:
         """All that `restore` needs to go on exactly from here, or None if this environment can't."""
         return None

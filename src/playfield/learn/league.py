@@ -33,12 +33,15 @@ class League:
         }
         self.env = SplitEnvironment(env, self.pools)
         self._teams = self_playing_teams(env, self.pools)
+        self._unfinished: dict[str, set[int]] = {}  # the learning agents still in their first episode of the turn
         self._begin_turn(self._teams[0] if self._teams else 0)
 
     def reset(self) -> None:
         """Start the games again, from a seed that depends on how far training has come."""
         steps = sum(trainer.steps for trainer in self._trainers.values())
         self._collector.reset(self._seed_for(f"games from step {steps}"))
+        firsts = {name: self._collector.steps.get(self._learners[name]) for name in self._began_at}
+        self._unfinished = {name: set(step.decisions.agents.tolist() if step else ()) for name, step in firsts.items()}
 
     def step(self) -> dict[str, list[Episode]]:
         """Returns the episodes that each behavior's learning agents finished."""
@@ -59,7 +62,8 @@ class League:
     def snapshot(self) -> Tree | None:
         """The state of self-play, if there is any."""
         pools = {name: pool.snapshot() for name, pool in self.pools.items()}
-        turn = {"team": self.learning_team, "began_at": self._began_at, "has_result": self._has_result}
+        unfinished = {name: np.array(sorted(agents), np.int64) for name, agents in self._unfinished.items()}
+        turn = {"team": self.learning_team, "began_at": self._began_at, "unfinished": unfinished}
         return {"pools": pools, **turn} if pools else None
 
     def restore(self, snapshot: Tree | None) -> bool:
@@ -70,7 +74,8 @@ class League:
         is_same = saved.keys() == self.pools.keys()
         self._begin_turn(snapshot["team"] if snapshot and is_same else self.learning_team)
         if snapshot and is_same:
-            self._began_at, self._has_result = snapshot["began_at"], snapshot["has_result"]
+            self._began_at = snapshot["began_at"]
+            self._unfinished = {name: set(agents.tolist()) for name, agents in snapshot["unfinished"].items()}
         return is_same
 
     def snapshot_games(self) -> Tree | None:
@@ -91,12 +96,12 @@ class League:
         self._collector = Collector(self.env, actors, self._threads)
         self._rivals = [actor for actor in actors.values() if isinstance(actor, OpponentPool)]
         self._began_at = {name: self._trainers[name].steps for name in self.pools if name in self._learners}
-        self._has_result = False
+        self._unfinished = {}
 
     def _rate(self, behavior: str, episodes: list[Episode]) -> None:
         learner, rivals = self.pools[behavior].latest, [pool.fielded for pool in self._rivals]
         for episode in episodes:
-            self._has_result = True
+            self._unfinished[behavior].discard(episode.agent)
             if episode.truncated and not episode.outcome:  # nobody won, but nor was it a draw
                 continue
             change = elo_change(learner.elo, sum(rival.elo for rival in rivals) / len(rivals), episode.outcome)
@@ -106,12 +111,14 @@ class League:
             self._trainers[behavior].statistics[ELO_TAG].append(learner.elo)
 
     def _turn_is_over(self) -> bool:
-        """With many games a turn's steps can pass before any episode has ended, so it waits for one."""
+        """With many games a turn's steps pass within an episode. It waits, or only the shortest would ever end."""
         trainers = {name: self._trainers[name] for name in self._began_at}
         is_due = any(
             trainers[name].steps - at >= self._settings[name].team_change for name, at in self._began_at.items()
         )
-        return bool(trainers) and ((is_due and self._has_result) or all(each.finished for each in trainers.values()))
+        return bool(trainers) and (
+            (is_due and not any(self._unfinished.values())) or all(each.finished for each in trainers.values())
+        )
 
     def _change_teams(self) -> None:
         """Pass the turn to the next team that has still to learn, and start the games again."""

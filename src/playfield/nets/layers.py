@@ -105,7 +105,7 @@ class Perceptron(nn.Module):
 
     def _as_arrays(self, tensor_of: Callable[[nn.Parameter], Tensor]) -> _Views:
         """Views of a tensor for each weight and bias. Kept by address, since an optimiser moves the parameters."""
-        address = tensor_of(self._weights[0]).data_ptr()
+        address = tensor_of(self._biases[-1]).data_ptr()
         if address not in self._views:
             weights, biases = (
                 [tensor_of(each).detach().numpy() for each in kind] for kind in (self._weights, self._biases)

@@ -76,7 +76,9 @@ def record_demo(
             raise PlayfieldError(f"Say which of {', '.join(names)} to record, with --behavior.")
         if behavior is not None and behavior not in names:
             raise PlayfieldError(f"{env} has no behavior called '{behavior}'. {suggest(behavior, names)}")
-        actors = {name: player.actor(game, name, seed + i, deterministic, threads) for i, name in enumerate(names)}
+        others = load_player("scripted") if player.behaviors else player  # for sides that a model lacks
+        cast = {name: player if name == (behavior or name) or name in player.behaviors else others for name in names}
+        actors = {name: cast[name].actor(game, name, seed + i, deterministic, threads) for i, name in enumerate(names)}
         slips = noise if noise is not None else game.demo_noise if model == "scripted" else 0.0
         return _save(path, record(game, behavior or names[0], actors, episodes, seed, slips))
 

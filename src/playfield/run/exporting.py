@@ -80,9 +80,13 @@ def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> De
     if observations is None or not len(observations[0]):
         observations = [random.standard_normal((_CHECKED_ROWS, *sensor.shape), np.float32) for sensor in spec.sensors]
         for features, normalizer in zip(policy.design.features, policy.normalizers, strict=False):
-            values = observations[features.sensor]  # its own values come first among its features
+            values = observations[features.sensor]  # its first features are as many as its values
             values *= normalizer.get_buffer("variance").sqrt().numpy()[: values.shape[1]]
             values += normalizer.get_buffer("mean").numpy()[: values.shape[1]]
+            if policy.design.network.frame_changes:  # the older frames now hold changes
+                frames = values.reshape(_CHECKED_ROWS, spec.sensors[features.sensor].stack, -1)
+                for older in reversed(range(frames.shape[1] - 1)):
+                    frames[:, older] = frames[:, older + 1] - frames[:, older]
     count = min(len(observations[0]), _CHECKED_ROWS)
     return Decisions(
         agents=np.arange(count),

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from playfield.envs.catalog import game_class, is_compiled, load_game
+from playfield.envs.catalog import GYM_PREFIX, game_class, is_compiled, load_game
 from playfield.envs.environment import Environment
 from playfield.envs.teams import SplitEnvironment
 from playfield.learn.collector import Actor
@@ -18,7 +18,7 @@ def match_parameters(env: str) -> dict[str, Any]:
 
 
 def has_teams(env: str, parameters: Mapping[str, Any]) -> bool:
-    return is_compiled(env) and len({player.team for player in load_game(env, parameters).players}) > 1
+    return not env.startswith(GYM_PREFIX) and len({player.team for player in load_game(env, parameters).players}) > 1
 
 
 class Match(Exam):

@@ -98,7 +98,11 @@ def load_player(name: str | Path, results_dir: Path = Path("results")) -> Player
     if path is None:
         known = [*_BUILT_IN, *_pretrained_files(), *(str(run.path) for run in runs_in(results_dir))]
         raise PlayfieldError(f"There is no run or model at '{name}'. {suggest(str(name), known)}")
-    if path.is_dir() or path == RunFolder(path.parent).checkpoint:
+    if not RunFolder(path).is_run() and path.is_dir() and RunFolder(path.parent).is_run():  # one behavior's folder
+        files = {name: file for name, file in saved_models(RunFolder(path.parent)).items() if file.parent == path}
+        if not files:
+            raise PlayfieldError(f"{path} holds no model. The run is {path.parent}.")
+    elif path.is_dir() or path == RunFolder(path.parent).checkpoint:
         files = saved_models(RunFolder(path)) if path.is_dir() else saved_models(RunFolder(path.parent), latest=True)
         if not files:
             raise PlayfieldError(f"{path} holds no model saved by Playfield yet.")

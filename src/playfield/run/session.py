@@ -191,6 +191,7 @@ class Session:
                 pupil.journal.held_out(set_name, pupil.trainer.steps, score)
                 if number == 0:
                     pupil.held_out_reward = score.reward_mean
+                if number == 0 and not exam.env.is_contest:  # there a side scores best when the other is weakest
                     pupil.shelf.offer_as_best(self._model(name), score.reward_mean, judged_on=set_name)
         return True
 

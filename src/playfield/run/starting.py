@@ -10,6 +10,7 @@ from playfield.nets.policy import SHAPE_KEYS, Policy, PolicyDesign
 from playfield.run.folder import RunFolder
 from playfield.run.planning import Plan
 from playfield.run.players import load_player
+from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 
 
@@ -36,7 +37,11 @@ def starting_policies(plan: Plan, env: Environment) -> dict[str, Policy]:
         if (source := _source(config, behavior)) is None:
             continue
         player = load_player(source, Path(config.checkpoint_settings.results_dir))
+        if behavior not in player.behaviors and set(player.behaviors) & env.behaviors.keys():
+            logging.getLogger("playfield").info(f"{behavior} starts afresh: {player.name} has no model for it.")
+            continue
         policy = policies[behavior] = player.model_for(env, behavior).policy
+        _require_same_stacks(policy.design, env.behaviors[behavior], player.name)
         settings, shape = config.behavior(behavior), shape_of(policy.design)
         wanted = {(section, key): getattr(getattr(settings, section), key) for section, key in shape}
         insisted = {key: value for key, value in wanted.items() if plan.user_wrote(behavior, *key)}
@@ -48,6 +53,13 @@ def starting_policies(plan: Plan, env: Environment) -> dict[str, Policy]:
         taken = "".join(f", with its {key} {value}" for (_, key), value in adopted.items())
         logging.getLogger("playfield").info(f"{behavior} starts from {player.name}{taken}.")
     return policies
+
+
+def _require_same_stacks(saved: PolicyDesign, spec: BehaviorSpec, source: str) -> None:
+    """Sensors of one size may be stacked differently, which matters only to a network that reads them by the frame."""
+    there, here = ([sensor.stack for sensor in each.sensors] for each in (saved.spec, spec))
+    if there != here and (saved.network.frame_changes or saved.network.point_size):
+        raise PlayfieldError(f"{source} reads its sensors as stacks of {there} frames, and here they have {here}.")
 
 
 def _source(config: Config, behavior: str) -> str | Path | None:

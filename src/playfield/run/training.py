@@ -170,6 +170,5 @@ def _require_opponents(config: Config, env: Environment) -> None:
     behaviors = [name for name in env.behaviors if config.behavior(name).self_play]
     if len(self_playing_teams(env, behaviors)) == 1:
         flags = " ".join(f"--param {name}={json.dumps(value)}" for name, value in match_parameters(env.name).items())
-        has_other_teams = len(self_playing_teams(env, env.behaviors)) > 1
-        hint = "Give the other side self_play too." if has_other_teams else f"Add {flags}." if flags else "Remove it."
+        hint = "Give the other side self_play too." if env.is_contest else f"Add {flags}." if flags else "Remove it."
         raise PlayfieldError(f"self_play needs two teams, and {', '.join(behaviors)} of {env.name} has one. {hint}")

@@ -63,7 +63,7 @@ def test_an_action_is_only_a_direction_in_the_worlds_axes(size):
 def test_both_runners_observe_the_three_positions_in_space_through_any_wall():
     batch, (x, z) = astride_a_wall(2)
     run(batch, attacker=(1, 0))
-    expected = [x + 1, 0.5, z - 2, x, 0.5, z + 2, 18, 1, -14]
+    expected = [x + 1, 0, z - 2, x, 0, z + 2, 18, 0, -14]
     np.testing.assert_allclose(batch.buffers.observations[:, 0], [expected] * 2, atol=1e-5)
     assert list(batch.behaviors) == ["Attacker", "Defender"]
 

@@ -96,7 +96,7 @@ def observe(state: Record, world: World, player: int, frame: Array) -> None:
     for index in range(3):
         piece = state.pieces[index]
         frame[3 * index] = piece.x if index == player else piece.seen_x
-        frame[3 * index + 1] = world.rules.goal_radius if index == GOAL else world.rules.runner_radius
+        frame[3 * index + 1] = 0.0  # all three stand on the floor
         frame[3 * index + 2] = piece.z if index == player else piece.seen_z
 
 

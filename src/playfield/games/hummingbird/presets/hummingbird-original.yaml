@@ -1,4 +1,4 @@
-# The Unity course's recipe: ML-Agents' PPO on a 2 x 256 network, 8 islands and 5M steps
+# The original's recipe: ML-Agents' PPO on a 2 x 256 network, 8 islands and 5M steps
 game:
   env: hummingbird
   count: 8

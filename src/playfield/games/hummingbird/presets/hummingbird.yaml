@@ -3,6 +3,9 @@ game:
   env: hummingbird
   count: 1024  # half of them start at a flower, and with few of those a run may never find nectar
   parameters: {layout: unity, stack: 2}
+  held_out:
+    validation: {episodes: 32}
+  held_out_interval: 520_000  # each game plays only a few episodes in all, too few for a curve
   test: {}
 behaviors:
   Hummingbird:
