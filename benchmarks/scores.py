@@ -74,7 +74,6 @@ def chase(run: TrainedRun, start: float) -> Figures:
 class Recipe(NamedTuple):
     targets: list[str]  # each starts from the one before
     measure: Callable[[TrainedRun, float], Figures]
-    parameters: dict[str, Any] | None = None
 
 
 RECIPES = {
@@ -82,7 +81,7 @@ RECIPES = {
     "two-stages": Recipe(["racer-imitate", "racer-refine"], racer),
     "racer-original": Recipe(["racer-original"], racer),
     "hummingbird": Recipe(["hummingbird"], hummingbird),
-    "hummingbird-unstacked": Recipe(["hummingbird"], hummingbird, {"stack": 1}),
+    "hummingbird-unstacked": Recipe(["hummingbird-unstacked"], hummingbird),
     "hummingbird-original": Recipe(["hummingbird-original"], hummingbird),
     "chase": Recipe(["chase"], chase),
     "chase-original": Recipe(["chase-original"], chase),
@@ -94,8 +93,7 @@ RECIPES = {
 def try_recipe(recipe: Recipe, seed: int, results: Path) -> Figures:
     start, folder = time.time(), None
     for target in recipe.targets:
-        options = {"seed": seed, "results_dir": results, "initialize_from": folder, "parameters": recipe.parameters}
-        run = playfield.train(target, **options)
+        run = playfield.train(target, seed=seed, results_dir=results, initialize_from=folder)
         folder = run.folder
     return {"Seconds": f"{time.time() - start:.1f}"} | recipe.measure(run, start)
 

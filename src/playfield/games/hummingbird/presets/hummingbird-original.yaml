@@ -9,6 +9,7 @@ behaviors:
     max_steps: 5_000_000
     time_horizon: 128
     summary_freq: 100_000
+    keep_checkpoints: 11
     hyperparameters:
       batch_size: 2048
       buffer_size: 20_480
