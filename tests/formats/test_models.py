@@ -1,4 +1,6 @@
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -100,3 +102,15 @@ def test_a_damaged_file_loads_or_gets_a_clear_error(path):
         except PlayfieldError:
             refused += 1
     assert refused > 150
+
+
+def test_saving_keeps_no_array_alive_for_the_garbage_collector(tmp_path):
+    array = np.zeros(3)
+    alive = weakref.ref(array)
+    gc.disable()
+    try:
+        save_archive(tmp_path / "saved.safetensors", CHECKPOINT, {"nested": {"array": array}})
+        del array
+        assert alive() is None
+    finally:
+        gc.enable()

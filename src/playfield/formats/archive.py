@@ -28,18 +28,20 @@ CHECKPOINT = Format("checkpoint", 1)
 
 def save_archive(path: Path, form: Format, tree: Mapping[str, Any]) -> None:
     arrays: dict[str, Array] = {}
-
-    def set_aside(value: Any, key: str) -> Any:
-        if isinstance(value, Mapping):
-            return {name: set_aside(item, f"{key}/{name}" if key else name) for name, item in value.items()}
-        if isinstance(value, np.ndarray):
-            arrays[key] = np.asarray(value, order="C")
-            return {_ARRAY: key}
-        return value
-
+    content = _set_aside(tree, "", arrays)
     # One entry, since safetensors writes several in no fixed order and equal models should be equal files.
-    header = json.dumps({"format": form.name, "version": form.version, "content": set_aside(tree, "")})
+    header = json.dumps({"format": form.name, "version": form.version, "content": content})
     write_file(path, safetensors.numpy.save(arrays, {"playfield": header}))
+
+
+def _set_aside(value: Any, key: str, arrays: dict[str, Array]) -> Any:
+    """`value` with its arrays moved into `arrays`. As a closure this would be a cycle, and keep them in memory."""
+    if isinstance(value, Mapping):
+        return {name: _set_aside(item, f"{key}/{name}" if key else name, arrays) for name, item in value.items()}
+    if isinstance(value, np.ndarray):
+        arrays[key] = np.asarray(value, order="C")
+        return {_ARRAY: key}
+    return value
 
 
 def load_archive(path: Path, form: Format) -> Tree:
