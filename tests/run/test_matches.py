@@ -40,7 +40,9 @@ def test_a_model_of_one_side_needs_no_behavior_and_names_the_game():
 
 def test_an_exported_side_plays_too():
     (path,) = playfield.export("pretrained:chase", behavior="Attacker")
-    assert wins(playfield.evaluate(path, against="random", episodes=20))["Attacker"] > 0.8
+    options = {"against": "scripted", "behavior": "Attacker", "deterministic": True}
+    expected = wins(playfield.evaluate("pretrained:chase", **options))
+    assert wins(playfield.evaluate(path, **options)) == pytest.approx(expected, abs=0.05)
 
 
 def test_the_command_prints_tables_and_films_the_match(capsys):
