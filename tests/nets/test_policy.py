@@ -102,7 +102,7 @@ def test_starting_from_a_policy_matches_value_heads_by_signal(shared):
     old = Policy(PolicyDesign(SPEC, NetworkSettings(), ("gail", "extrinsic"), shared), seed=1)
     new = Policy(PolicyDesign(SPEC, NetworkSettings(), ("extrinsic", "curiosity", "rnd"), shared), seed=2)
     new.start_from(old)
-    inputs = [torch.randn(4, 300), torch.randn(4, 100)]
+    inputs = [torch.randn(4, 400)]
     torch.testing.assert_close(new.values(inputs)[0], old.values(inputs)[1])
     torch.testing.assert_close(new(inputs)[0], old(inputs)[0])
     assert not np.allclose(new.values(inputs)[1], old.values(inputs)[0])

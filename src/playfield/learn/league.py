@@ -32,9 +32,8 @@ class League:
             for name, own in self._settings.items()
         }
         self.env = SplitEnvironment(env, self.pools)
-        self._teams = self_playing_teams(env, self.pools)
         self._unfinished: dict[str, set[int]] = {}  # the learning agents still in their first episode of the turn
-        self._begin_turn(self._teams[0] if self._teams else 0)
+        self._begin_turn(min(self_playing_teams(env, self.pools), default=0))
 
     def reset(self) -> None:
         """Start the games again, from a seed that depends on how far training has come."""
@@ -52,7 +51,7 @@ class League:
         self._collector.step()
         finished = {side: tracker.take() for side, tracker in self._collector.episodes.items()}
         episodes = {name: finished[self._learners[name]] if name in self._learners else [] for name in self._trainers}
-        for name in (name for name in self.pools if name in self._learners):
+        for name in self._began_at:
             self.pools[name].save_if_due(self._trainers[name].steps)
             self._rate(name, episodes[name])
         if self._turn_is_over():

@@ -124,7 +124,7 @@ class Policy(nn.Module):
 
     def forward(self, inputs: Inputs, masks: Tensor | None = None) -> tuple[Distribution, Tensor | None]:
         """The distribution of actions, and the values [signals, batch] if they come free with it."""
-        outputs = self.actor(_join(inputs))
+        outputs = self.actor(*inputs)
         outputs, values = outputs.split(self._output_sizes) if self.critic is None else (outputs, None)
         return self.head(outputs, masks), values
 
@@ -133,7 +133,7 @@ class Policy(nn.Module):
 
         Returns None if the network's outputs aren't finite.
         """
-        outputs, _ = self._towers[0].run(_join(inputs))
+        outputs, _ = self._towers[0].run(*inputs)
         masks = _NO_MASKS if masks is None else masks
         finite = self._sample(outputs, self.log_std, self.branches, masks, noise, chosen)
         return outputs[self._output_sizes[0] :] if finite else None
@@ -142,7 +142,7 @@ class Policy(nn.Module):
         """The action outputs and the values, each [outputs, batch], and a function to call when both have been
         overwritten with their gradients. Given that of `log_std`, it writes every parameter's.
         """
-        outputs, passes = zip(*(tower.run(_join(inputs)) for tower in self._towers), strict=True)
+        outputs, passes = zip(*(tower.run(*inputs) for tower in self._towers), strict=True)
 
         def backward(std_slopes: Array, gradients: Gradients) -> None:
             for backward_pass in passes:
@@ -175,7 +175,7 @@ class Policy(nn.Module):
 
     def values(self, inputs: Inputs) -> Array:
         """[signals, batch]."""
-        return self._towers[-1].run(_join(inputs))[0][-len(self.design.signals) :]
+        return self._towers[-1].run(*inputs)[0][-len(self.design.signals) :]
 
     def to_actions(self, parts: Array) -> Actions:
         """Samples [batch, parts] as the environment takes them."""
@@ -198,7 +198,3 @@ class Policy(nn.Module):
             rows = [heads.get(signal, row) for signal, row in new]
             weights[key] = torch.stack([*weights[key][:action_outputs], *rows])
         self.load_state_dict(weights)
-
-
-def _join(inputs: Inputs) -> Tensor:
-    return inputs[0] if len(inputs) == 1 else torch.cat(list(inputs), 1)
