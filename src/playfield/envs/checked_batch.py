@@ -1,4 +1,7 @@
-"""A batch as Gymnasium and PettingZoo see it: each player has a flat observation, and a space of actions to keep to."""
+"""A batch as Gymnasium and PettingZoo see it: each player has a space of observations and one of actions.
+
+Vector sensors are joined into one array. A player that has an image too observes a dictionary of the two.
+"""
 
 from typing import Any
 
@@ -24,6 +27,7 @@ class CheckedBatch(GameBatch):
         specs = [self.behaviors[player.behavior] for player in game.players]
         self.observation_spaces = [_observation_space(spec) for spec in specs]
         self.action_spaces = [_action_space(spec.actions) for spec in specs]
+        self._vector_sizes = [sum(each.size for each in spec.sensors if each.kind != "image") for spec in specs]
         self._action_specs, self._started = [spec.actions for spec in specs], False
 
     def start(self, random: np.random.Generator) -> None:
@@ -51,18 +55,28 @@ class CheckedBatch(GameBatch):
         if spec.continuous:
             np.maximum(np.minimum(actions, _HIGH), _LOW, out=target)  # and this than `clip`
 
-    def observation(self, player: int) -> Array:
-        """A copy of what a player of the first instance observes."""
-        return self.buffers.observations[player, 0, : self.observation_spaces[player].shape[0]].copy()
+    def observation(self, player: int, instances: int | slice = 0, ending: bool = False, copy: bool = True) -> Any:
+        """What a player observes, or observed when its episode ended."""
+        values = (self.buffers.final_observations if ending else self.buffers.observations)[player, instances]
+        values = values[..., : self._vector_sizes[player]]
+        values = values.copy() if copy else values
+        if not self.cameras:
+            return values
+        image = (self.cameras.final_images if ending else self.cameras.images)[player, instances]
+        image = image.copy() if copy else image
+        return {"image": image, "vector": values} if values.size else image
 
     def final_measures(self, player: int) -> dict[str, Any]:
         """A player's measures, once the first instance has ended."""
         return {name: values[player].item() for name, values in self.measures(np.array([0])).items()}
 
 
-def _observation_space(spec: BehaviorSpec) -> spaces.Box:
-    bounds = [np.full((2, sensor.size), [[sensor.low], [sensor.high]], np.float32) for sensor in spec.sensors]
-    return spaces.Box(*np.hstack(bounds))
+def _observation_space(spec: BehaviorSpec) -> spaces.Space[Any]:
+    parts = {"image": spaces.Box(0, 255, each.shape, np.uint8) for each in spec.sensors if each.kind == "image"}
+    if vectors := [sensor for sensor in spec.sensors if sensor.kind != "image"]:
+        bounds = [np.full((2, sensor.size), [[sensor.low], [sensor.high]], np.float32) for sensor in vectors]
+        parts["vector"] = spaces.Box(*np.hstack(bounds))
+    return spaces.Dict(dict(parts)) if len(parts) > 1 else parts.popitem()[1]
 
 
 def _action_space(spec: ActionSpec) -> spaces.Space[Any]:

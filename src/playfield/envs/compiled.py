@@ -15,11 +15,12 @@ from playfield.spec.steps import Actions, Array, Decisions, Endings, Step
 class CompiledEnvironment(Environment):
     """A behavior's agent `p * count + i` is its player p in instance i."""
 
-    def __init__(self, name: str, game: Game, count: int, threads: int = 1) -> None:
-        self.name = name
-        self.batch = GameBatch(game, count, threads)
+    def __init__(self, name: str, game: Game, count: int, threads: int = 1, frame_skip: int = 1) -> None:
+        self.name, self.frame_skip = name, frame_skip
+        self.batch = GameBatch(game, count, threads, frame_skip)
         self.behaviors = self.batch.behaviors
-        self.steps_per_second, self.demo_noise = game.steps_per_second, game.demo_noise or 0.0
+        self.steps_per_second, self.demo_noise = game.steps_per_second / frame_skip, game.demo_noise or 0.0
+        self._on_trial: Array | None = None  # the instances whose decisions are waiting, if not all go on for ever
         self._players: dict[str, slice] = {}
         for behavior, numbers in itertools.groupby(range(len(game.players)), lambda p: game.players[p].behavior):
             if behavior in self._players:
@@ -30,17 +31,34 @@ class CompiledEnvironment(Environment):
 
     def reset(self, seed: int) -> Steps:
         self.batch.reset(seed)
+        self._on_trial = None
         return self._waiting()
+
+    def start_trials(self, seed: int, starts: Array) -> Steps:
+        self.batch.reset(seed, starts)
+        self._on_trial = np.arange(self.batch.count)
+        return self._waiting()
+
+    def give_up(self, agents: Array) -> None:
+        self.batch.retire(agents % self.batch.count)
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         for behavior, chosen in actions.items():
             target = self._split_actions(self.batch.buffers.actions, behavior)
-            target[0][:], target[1][:] = chosen
-        ended = self.batch.ended() if self.batch.step() else None
-        return {
-            behavior: Step(decisions, None if ended is None else self._endings(behavior, ended))
-            for behavior, decisions in self._decisions.items()
+            rows = slice(None) if self._on_trial is None else self._agents(behavior, self._on_trial)
+            target[0][rows], target[1][rows] = chosen
+        ended = self.batch.ended() if self.batch.step(restart_at_once=self._on_trial is None) else None
+        decisions = self._decisions
+        if self._on_trial is not None and len(playing := self.batch.playing()) < self.batch.count:
+            self._on_trial = playing
+            decisions = {behavior: Decisions(**self._reports(behavior, playing)) for behavior in decisions}
+        steps = {
+            behavior: Step(own, None if ended is None else self._endings(behavior, ended))
+            for behavior, own in decisions.items()
         }
+        if self._on_trial is not None and ended is not None:
+            self.batch.retire(ended)
+        return steps
 
     def teams(self, behavior: str) -> list[int]:
         return sorted({player.team for player in self.batch.game.players[self._players[behavior]]})
@@ -56,6 +74,8 @@ class CompiledEnvironment(Environment):
             return None
         for name, values in stored.items():
             values[:] = snapshot[name]
+        if self.batch.cameras:  # cheaper to draw again than to store
+            self.batch.cameras.photograph(self.batch.buffers, self.batch.world, slice(0, self.batch.count))
         return self._waiting()
 
     def scripted_actions(self, behavior: str) -> Actions:
@@ -64,6 +84,9 @@ class CompiledEnvironment(Environment):
 
     def render(self, width: int = 960, height: int = 540) -> Array:
         return self.batch.picture(0, width, height)
+
+    def render_skipped(self, width: int = 960, height: int = 540) -> list[Array]:
+        return self.batch.skipped_pictures(width, height)
 
     def render_ending(self, width: int = 960, height: int = 540) -> Array:
         return self.batch.picture(0, width, height, ending=True)
@@ -81,11 +104,6 @@ class CompiledEnvironment(Environment):
         rows = actions[self._players[behavior]].reshape(-1, actions.shape[-1])
         return rows[:, : spec.continuous], rows[:, spec.continuous : spec.parts]
 
-    def _split_sensors(self, observations: Array, behavior: str) -> tuple[Array, ...]:
-        sensors, rows = self.behaviors[behavior].sensors, observations.reshape(-1, observations.shape[-1])
-        parts = np.split(rows, np.cumsum([sensor.size for sensor in sensors]), axis=1)[:-1]
-        return tuple(part.reshape(-1, *sensor.shape) for part, sensor in zip(parts, sensors, strict=True))
-
     def _view_decisions(self, behavior: str) -> Decisions:
         buffers, count, which = self.batch.buffers, self.batch.count, self._players[behavior]
         players = self.batch.game.players[which]
@@ -95,24 +113,32 @@ class CompiledEnvironment(Environment):
         groups = np.where(groups, groups + last_group * np.arange(count), 0).ravel()
         return Decisions(
             agents=np.arange(len(players) * count),
-            observations=self._split_sensors(buffers.observations[which], behavior),
+            observations=self.batch.sensed(which, slice(None)),
             rewards=buffers.rewards[which].reshape(-1),
             teams=np.repeat([player.team for player in players], count),
             groups=groups if groups.any() else None,
         )
 
+    def _agents(self, behavior: str, instances: Array) -> Array:
+        which = self._players[behavior]
+        return (np.arange(which.stop - which.start)[:, None] * self.batch.count + instances).ravel()
+
+    def _reports(self, behavior: str, instances: Array, ending: bool = False) -> dict[str, Any]:
+        """What decisions and endings have in common, copied for some of the instances."""
+        agents, everyone = self._agents(behavior, instances), self._decisions[behavior]
+        return {
+            "agents": agents,
+            "observations": self.batch.sensed(self._players[behavior], instances, ending),
+            "rewards": everyone.rewards[agents],
+            "teams": None if everyone.teams is None else everyone.teams[agents],
+            "groups": None if everyone.groups is None else everyone.groups[agents],
+        }
+
     def _endings(self, behavior: str, instances: Array) -> Endings:
-        buffers, which, decisions = self.batch.buffers, self._players[behavior], self._decisions[behavior]
-        players = which.stop - which.start
-        agents = (np.arange(players)[:, None] * self.batch.count + instances).ravel()
-        each = np.tile(instances, players)
+        buffers, which = self.batch.buffers, self._players[behavior]
         return Endings(
-            agents=agents,
-            observations=self._split_sensors(buffers.final_observations[which, instances], behavior),
-            rewards=decisions.rewards[agents],
-            teams=None if decisions.teams is None else decisions.teams[agents],
-            groups=None if decisions.groups is None else decisions.groups[agents],
-            truncated=buffers.statuses[each] == TRUNCATED,
+            **self._reports(behavior, instances, ending=True),
+            truncated=buffers.statuses[np.tile(instances, which.stop - which.start)] == TRUNCATED,
             outcomes=buffers.final_states["outcomes"][instances, which].T.ravel(),
             measures={name: values[which].ravel() for name, values in self.batch.measures(instances).items()},
         )

@@ -21,6 +21,7 @@ class Environment(ABC):
     name: str
     behaviors: Mapping[str, BehaviorSpec]
     steps_per_second: float = 30.0  # in real time
+    frame_skip: int = 1  # frames in a step
     demo_noise: Noise = 0.0  # what suits a demonstration by its scripted player
 
     @abstractmethod
@@ -30,6 +31,14 @@ class Environment(ABC):
     @abstractmethod
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         """Answer the last step's decisions, and run until some agent has news."""
+
+    def start_trials(self, seed: int, starts: Array) -> Steps:
+        """`reset`, but each game plays one episode and then leaves. Games with one number in `starts` begin alike."""
+        raise PlayfieldError(f"{self.name} can't start several games alike.")
+
+    def give_up(self, agents: Array) -> None:
+        """End these agents' trials. The next step still answers their decisions, and has no news of them."""
+        raise NotImplementedError
 
     def teams(self, behavior: str) -> list[int]:
         """The teams that the behavior's agents are on, in order."""
@@ -54,6 +63,10 @@ class Environment(ABC):
     def render(self, width: int = 960, height: int = 540) -> Array:
         """A uint8 [height, width, 3] picture of the game that agent 0 plays, of this size if the game can choose."""
         raise PlayfieldError(f"{self.name} can't be drawn.")
+
+    def render_skipped(self, width: int = 960, height: int = 540) -> list[Array]:
+        """The same, of the frames that its last step skipped."""
+        return []
 
     def render_ending(self, width: int = 960, height: int = 540) -> Array | None:
         """The same, of how that game's last episode ended, if the environment keeps that."""

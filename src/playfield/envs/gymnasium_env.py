@@ -19,8 +19,10 @@ class GymnasiumEnvironment(Environment):
     They are reset here and not by a vector wrapper, whose default is to spend a step on it that is no transition.
     """
 
-    def __init__(self, env_id: str, count: int, parameters: Mapping[str, Any], drawn: bool = False) -> None:
-        self.name = f"gym:{env_id}"
+    def __init__(
+        self, env_id: str, count: int, parameters: Mapping[str, Any], drawn: bool = False, frame_skip: int = 1
+    ) -> None:
+        self.name, self.frame_skip, self._drawn = f"gym:{env_id}", frame_skip, drawn
         self._copies = [_make(env_id, {**parameters, "render_mode": "rgb_array"} if drawn else parameters)]
         first = self._copies[0]
         self._copies += [_make(env_id, parameters) for _ in range(count - 1)]
@@ -28,7 +30,10 @@ class GymnasiumEnvironment(Environment):
         self._sensor, self._encode = _read_observation_space(first.observation_space, self.name)
         self._actions, self._decode = _read_action_space(first.action_space, self.name)
         self.behaviors = {self._behavior: BehaviorSpec((self._sensor,), self._actions)}
-        self.steps_per_second = first.metadata.get("render_fps") or self.steps_per_second
+        self.steps_per_second = (first.metadata.get("render_fps") or self.steps_per_second) / frame_skip
+        self._skipped: list[Array] = []
+        self._on_trial = False
+        self._waiting, self._playing = np.arange(count), np.ones(count, np.bool_)
         self._decisions = Decisions(
             agents=np.arange(count),
             observations=(np.zeros((count, *self._sensor.shape), self._sensor.dtype),),
@@ -36,25 +41,47 @@ class GymnasiumEnvironment(Environment):
         )
 
     def reset(self, seed: int) -> Steps:
-        seeds = np.random.SeedSequence(seed).generate_state(len(self._copies))
+        steps = self.start_trials(seed, np.arange(len(self._copies)))
+        self._on_trial = False
+        return steps
+
+    def start_trials(self, seed: int, starts: Array) -> Steps:
+        seeds = np.random.SeedSequence(seed).generate_state(starts.max() + 1)[starts]
         for agent, env in enumerate(self._copies):
             self._show(agent, *env.reset(seed=int(seeds[agent])))
-        return {self._behavior: Step(self._decisions)}
+        self._on_trial, self._playing[:] = True, True
+        return {self._behavior: Step(self._next_decisions())}
+
+    def give_up(self, agents: Array) -> None:
+        self._playing[agents] = False
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
-        rewards, ended = self._decisions.rewards, []
-        for agent, (env, action) in enumerate(zip(self._copies, self._decode(actions[self._behavior]), strict=True)):
-            observation, rewards[agent], terminated, truncated, info = env.step(action)
+        rewards, ended, self._skipped = self._decisions.rewards, [], []
+        for agent, action in zip(self._waiting.tolist(), self._decode(actions[self._behavior]), strict=True):
+            if not self._playing[agent]:
+                continue
+            env, reward = self._copies[agent], 0.0
+            for frame in range(self.frame_skip):
+                if frame and self._drawn and agent == 0:
+                    self._skipped.append(self.render())
+                observation, earned, terminated, truncated, info = env.step(action)
+                reward += earned  # type: ignore[operator]
+                if terminated or truncated:
+                    break
+            rewards[agent] = reward
             if terminated or truncated:
                 # A copy, since `reset` may write into the same array.
                 ended.append((agent, np.array(self._encode(observation), self._sensor.dtype), not terminated))
+                if self._on_trial:
+                    self._playing[agent] = False
+                    continue
                 observation, info = env.reset()
             self._show(agent, observation, info)
         endings = None
         if ended:
             agents, finals, cut_short = map(np.array, zip(*ended, strict=True))
             endings = Endings(agents=agents, observations=(finals,), rewards=rewards[agents], truncated=cut_short)
-        return {self._behavior: Step(self._decisions, endings)}
+        return {self._behavior: Step(self._next_decisions(), endings)}
 
     def render(self, width: int = 960, height: int = 540) -> Array:
         try:
@@ -63,9 +90,16 @@ class GymnasiumEnvironment(Environment):
             raise PlayfieldError(f"Can't draw {self.name}: {error}") from error
         return super().render() if picture is None else np.asarray(picture)
 
+    def render_skipped(self, width: int = 960, height: int = 540) -> list[Array]:
+        return self._skipped
+
     def close(self) -> None:
         for env in self._copies:
             env.close()
+
+    def _next_decisions(self) -> Decisions:
+        self._waiting = self._playing.nonzero()[0]
+        return self._decisions if len(self._waiting) == len(self._copies) else self._decisions.take(self._waiting)
 
     def _show(self, agent: int, observation: Any, info: Mapping[str, Any]) -> None:
         decisions = self._decisions

@@ -93,17 +93,15 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         return tuple(map(self._batch.picture, range(self.num_envs))) if self.render_mode == "rgb_array" else None
 
     def _observations(self) -> Array:
-        observations = self._batch.buffers.observations[0]
-        return observations.copy() if self._copy else observations
+        return self._batch.observation(0, slice(None), copy=self._copy)
 
     def _report_endings(self) -> dict[str, Any]:
-        buffers = self._batch.buffers
-        ended, info = buffers.statuses != PLAYING, {}
+        ended, info = self._batch.buffers.statuses != PLAYING, {}
         for name, values in self._batch.measures(np.arange(self.num_envs)).items():
             info[name], info[f"_{name}"] = values[0] * ended, ended
         if not self._same_step:
             return info
         final_observations = np.full(self.num_envs, None)
         for instance in np.flatnonzero(ended):
-            final_observations[instance] = buffers.final_observations[0, instance].copy()
+            final_observations[instance] = self._batch.observation(0, int(instance), ending=True)
         return {"final_obs": final_observations, "_final_obs": ended, "final_info": info, "_final_info": ended}

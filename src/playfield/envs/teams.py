@@ -1,15 +1,12 @@
 """Show a behavior's teams as behaviors of their own, so that each can have another actor."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import fields, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from playfield.envs.environment import Environment, Steps
-from playfield.spec.steps import Actions, AgentBatch, Array, Step
-
-Batch = TypeVar("Batch", bound=AgentBatch)
+from playfield.spec.steps import Actions, Array, Step
 
 
 class Side(NamedTuple):
@@ -26,6 +23,7 @@ class SplitEnvironment(Environment):
 
     def __init__(self, env: Environment, split: Collection[str]) -> None:
         self._env, self.name, self.steps_per_second = env, env.name, env.steps_per_second
+        self.frame_skip = env.frame_skip
         self.sides: dict[str, Side] = {}
         for behavior in env.behaviors:
             teams = env.teams(behavior)
@@ -63,6 +61,9 @@ class SplitEnvironment(Environment):
     def render(self, width: int = 960, height: int = 540) -> Array:
         return self._env.render(width, height)
 
+    def render_skipped(self, width: int = 960, height: int = 540) -> list[Array]:
+        return self._env.render_skipped(width, height)
+
     def render_ending(self, width: int = 960, height: int = 540) -> Array | None:
         return self._env.render_ending(width, height)
 
@@ -77,15 +78,6 @@ class SplitEnvironment(Environment):
             elif behavior in steps:
                 decisions, endings = steps[behavior]
                 rows = self._rows[name] = np.flatnonzero(decisions.teams == team)
-                own_endings = _take(endings, np.flatnonzero(endings.teams == team)) if endings else None
-                split[name] = Step(_take(decisions, rows), own_endings)
+                own_endings = endings.take(np.flatnonzero(endings.teams == team)) if endings else None
+                split[name] = Step(decisions.take(rows), own_endings)
         return split
-
-
-def _take(batch: Batch, rows: Array) -> Batch:
-    def take(values: Any) -> Any:
-        if isinstance(values, Mapping):
-            return {name: each[rows] for name, each in values.items()}
-        return tuple(map(take, values)) if isinstance(values, tuple) else None if values is None else values[rows]
-
-    return replace(batch, **{field.name: take(getattr(batch, field.name)) for field in fields(batch)})

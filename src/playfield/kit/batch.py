@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from playfield.kit import loops
+from playfield.kit.cameras import Cameras
 from playfield.kit.compiling import Undispatched
 from playfield.kit.game import PLAYING, Game, World
 from playfield.kit.random import scramble
@@ -21,22 +22,25 @@ _SECONDS_PER_THREAD = 120e-6  # less work takes about as long as waking a thread
 class GameBatch:
     """Fill `buffers.actions`, call `step`, and read the other buffers. The next step overwrites them."""
 
-    def __init__(self, game: Game, count: int, threads: int = 1) -> None:
+    def __init__(self, game: Game, count: int, threads: int = 1, frame_skip: int = 1) -> None:
         self.game, self.count, self.threads = game, count, threads
         self.behaviors = game.behaviors()
         self.world = game.build_world()
-        self.buffers = _allocate(game, [self.behaviors[player.behavior] for player in game.players], count)
+        players = [self.behaviors[player.behavior] for player in game.players]
+        self.buffers = _allocate(game, players, count, frame_skip)
+        sees = any(sensor.kind == "image" for spec in players for sensor in spec.sensors)
+        self.cameras = Cameras(game, players, count) if sees else None
         self._advance = Undispatched(loops.compile_advance(game))
         self._seconds_each = 1e-6
 
-    def reset(self, seed: int) -> None:
-        """Start every instance. What instance i plays depends on `seed` and i alone."""
+    def reset(self, seed: int, starts: Array | None = None) -> None:
+        """Start every instance. What one plays depends on `seed` and its number in `starts`, by default its own."""
         parameters, states = self.game.parameters, self.buffers.states
         key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-        instances = np.arange(self.count, dtype=np.uint64)
-        states["random"] = scramble(key + instances)
+        numbers = (np.arange(self.count) if starts is None else starts).astype(np.uint64)
+        states["random"] = scramble(key + numbers)
         # The first levels are dealt in turn, so that 100 instances cover 100 different ones.
-        states["level"] = parameters.first_level + (key % parameters.levels + instances) % parameters.levels
+        states["level"] = parameters.first_level + (key % parameters.levels + numbers) % parameters.levels
         self.buffers.statuses[:] = loops.RESTART
         self.step()
 
@@ -44,20 +48,45 @@ class GameBatch:
         """Return how many instances ended. Those start again at once, or else in place of their next step."""
 
         def advance(part: slice) -> int:
-            start = time.perf_counter()
             ended = self._advance(self.buffers, self.world, part.start, part.stop, restart_at_once)
+            if self.cameras:
+                self.cameras.photograph(self.buffers, self.world, part)
+            return ended
+
+        def timed_advance(part: slice) -> int:
+            start, ended = time.perf_counter(), advance(part)
             if part.start == 0:  # it follows a faster step at once, and a slower one by degrees
                 self._seconds_each = min((time.perf_counter() - start + 1e-9) / part.stop, 1.1 * self._seconds_each)
             return ended
 
         if self.threads == 1:
-            return self._advance(self.buffers, self.world, 0, self.count, restart_at_once)
+            return advance(slice(0, self.count))
         # Timing can choose the threads, since they make no difference to the result.
-        return sum(map_slices(advance, self.count, self.threads, 1 + int(_SECONDS_PER_THREAD / self._seconds_each)))
+        smallest = 1 + int(_SECONDS_PER_THREAD / self._seconds_each)
+        return sum(map_slices(timed_advance, self.count, self.threads, smallest))
+
+    def retire(self, instances: Array) -> None:
+        """Have these stand still, at no cost, until the next `reset`."""
+        self.buffers.statuses[instances] = loops.RETIRED
+
+    def playing(self) -> Array:
+        return np.flatnonzero(self.buffers.statuses == PLAYING)
 
     def ended(self) -> Array:
         """The instances whose episode ended in the last step."""
-        return np.flatnonzero(self.buffers.statuses != PLAYING)
+        return np.flatnonzero(self.buffers.statuses > PLAYING)
+
+    def sensed(self, players: slice, instances: slice | Array, ending: bool = False) -> tuple[Array, ...]:
+        """Each sensor of these players of one behavior, [players x instances, ...]. All instances' are views."""
+        values = (self.buffers.final_observations if ending else self.buffers.observations)[players, instances]
+        rows, parts, start = values.reshape(values.shape[0] * values.shape[1], values.shape[2]), [], 0
+        for sensor in self.behaviors[self.game.players[players.start].behavior].sensors:
+            if self.cameras and sensor.kind == "image":
+                part = (self.cameras.final_images if ending else self.cameras.images)[players, instances]
+            else:
+                part = rows[:, start : (start := start + sensor.size)]
+            parts.append(part.reshape(-1, *sensor.shape))
+        return tuple(parts)
 
     def measures(self, instances: Array) -> dict[str, Array]:
         """Each of the game's measures, [players, instances], for episodes that have just ended."""
@@ -76,6 +105,12 @@ class GameBatch:
         states = self.buffers.final_states if ending else self.buffers.states
         return self._renderer.picture(states[instance], width, height)
 
+    def skipped_pictures(self, width: int = 960, height: int = 540) -> list[Array]:
+        """Of the frames that the first instance passed over in its last step."""
+        now = (self.buffers.states if self.buffers.statuses[0] == PLAYING else self.buffers.final_states)["steps"][0]
+        frames = (now - 1) % (len(self.buffers.skipped_states) + 1) if now else 0
+        return [self._renderer.picture(state, width, height) for state in self.buffers.skipped_states[:frames]]
+
     @cached_property
     def _renderer(self) -> Renderer:
         return Renderer(self.game, self.world)
@@ -85,10 +120,12 @@ class GameBatch:
         return loops.compile_scripts(self.game)
 
 
-def _allocate(game: Game, players: list[BehaviorSpec], count: int) -> loops.Buffers:
+def _allocate(game: Game, players: list[BehaviorSpec], count: int, frame_skip: int) -> loops.Buffers:
     stacks = np.zeros((len(players), max(len(spec.sensors) for spec in players), 2), np.int64)
     for player, spec in enumerate(players):
-        stacks[player, : len(spec.sensors)] = [(sensor.size // sensor.stack, sensor.stack) for sensor in spec.sensors]
+        for index, sensor in enumerate(spec.sensors):
+            if sensor.kind != "image":
+                stacks[player, index] = sensor.size // sensor.stack, sensor.stack
     action_width = max(spec.actions.parts for spec in players)
     observation_shape = (len(players), count, stacks.prod(axis=2).sum(axis=1).max())
     return loops.Buffers(
@@ -102,4 +139,5 @@ def _allocate(game: Game, players: list[BehaviorSpec], count: int) -> loops.Buff
         final_states=np.zeros(count, game.state_dtype()),
         final_observations=np.zeros(observation_shape, np.float32),
         blank_state=np.zeros(1, game.state_dtype()),
+        skipped_states=np.zeros(frame_skip - 1, game.state_dtype()),
     )

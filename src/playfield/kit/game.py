@@ -65,6 +65,7 @@ class Game(ABC):
     demo_noise: ClassVar[tuple[float, ...]] = ()  # for each part of an action, how often a scripted demonstration slips
     art: ClassVar[Art | None] = None  # the meshes and textures of a 3D picture
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
+    camera_samples: ClassVar[int] = 1  # in each pixel of an image sensor
 
     def __init__(self, parameters: GameParameters) -> None:
         self.parameters = parameters
@@ -97,10 +98,13 @@ class Game(ABC):
     def step(state: Record, world: World, actions: Array, rewards: Array, /) -> int:
         """Play `actions[player]` (continuous values, then choices), add to `rewards[player]`, and return a status."""
 
-    @staticmethod
-    @abstractmethod
+    @staticmethod  # noqa: B027  (a game may have only an image sensor)
     def observe(state: Record, world: World, player: int, frame: Array, /) -> None:
-        """Write every value of the newest frame of the player's sensors, one after another. The kit stacks them."""
+        """Write the newest frame of the player's vector sensors, one after another. The kit stacks them."""
+
+    @staticmethod  # noqa: B027
+    def look(state: Record, world: World, player: int, scene: Scene, /) -> None:
+        """List what the player's image sensor sees, as `draw` does. The kit makes the pixels."""
 
     @staticmethod
     @abstractmethod

@@ -12,6 +12,7 @@ from playfield.spec.steps import Array
 reset_game, step_game, observe_game, script_game = Game.reset, Game.step, Game.observe, Game.script
 
 RESTART = -1  # as a status: start an episode on the level that is already in its record
+RETIRED = -2  # as a status: stand still until the batch is reset
 
 
 class Buffers(NamedTuple):
@@ -21,18 +22,20 @@ class Buffers(NamedTuple):
     statuses: Array  # [instances]
     actions: Array  # [players, instances, values]
     rewards: Array  # [players, instances]
-    observations: Array  # [players, instances, values]: the sensors, each with its stack
+    observations: Array  # [players, instances, values]: the vector sensors, each with its stack
     frames: Array  # [instances, values]: where `observe` writes
     stacks: Array  # [players, sensors, (frame size, frames)]
     final_states: Array  # of the episodes that have just ended
     final_observations: Array
     blank_state: Array  # [1]
+    skipped_states: Array  # [frame skip - 1]: those that the first instance passed through in its last step
 
 
 def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_once: bool) -> int:
     """Step a slice of the instances and return how many ended.
 
-    One that ends starts again at once, or else in place of its next step.
+    A step repeats its actions for the skipped frames, and sums their rewards. One that ends starts again at once, or
+    else in place of its next step.
     """
     buffers, world = borrowed(buffers), borrowed(world)
     ended, frame = 0, buffers.frames[start]  # one row for the whole slice, so that it stays in the cache
@@ -40,6 +43,8 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
         state, status = buffers.states[instance], buffers.statuses[instance]
         rewards = buffers.rewards[:, instance]
         rewards[:] = 0.0
+        if status == RETIRED:
+            continue
         restart = status == RESTART or (status != PLAYING and not restart_at_once)
         buffers.statuses[instance] = PLAYING
         # One pass steps or restarts. Both share the calls below, which halves the compile time.
@@ -53,8 +58,13 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
                 buffers.observations[:, instance] = 0.0
                 reset_game(state, world)
             else:
-                state.steps += 1
-                status = buffers.statuses[instance] = step_game(state, world, buffers.actions[:, instance], rewards)
+                for skipped in range(len(buffers.skipped_states) + 1):
+                    if skipped and instance == 0:
+                        buffers.skipped_states[skipped - 1] = state
+                    state.steps += 1
+                    status = buffers.statuses[instance] = step_game(state, world, buffers.actions[:, instance], rewards)
+                    if status != PLAYING:
+                        break
             for player in range(len(rewards)):
                 observe_game(state, world, player, frame)
                 _push_frame(buffers.observations[player, instance], frame, buffers.stacks[player])

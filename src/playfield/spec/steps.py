@@ -1,8 +1,8 @@
 """The batches that pass between an environment and whoever plays it. Row i of every array is about `agents[i]`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,16 @@ class AgentBatch:
 
     def __len__(self) -> int:
         return len(self.agents)
+
+    def take(self, rows: Array) -> Self:
+        """A copy of these rows."""
+
+        def take(values: Any) -> Any:
+            if isinstance(values, Mapping):
+                return {name: each[rows] for name, each in values.items()}
+            return tuple(map(take, values)) if isinstance(values, tuple) else None if values is None else values[rows]
+
+        return replace(self, **{each.name: take(getattr(self, each.name)) for each in fields(self)})
 
 
 @dataclass(slots=True, kw_only=True)
