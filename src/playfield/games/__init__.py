@@ -18,6 +18,9 @@ GAMES = {
         "playfield.games.hummingbird.game:Hummingbird", "playfield/Hummingbird-v0", "Fly to flowers and drink, in 3D"
     ),
     "chase": Listing("playfield.games.chase.game:Chase", None, "An attacker runs for a goal, and a defender after it"),
+    "car-racing": Listing(
+        "playfield.games.car_racing.game:CarRacing", "playfield/CarRacing-v0", "Drive a lap, seeing 96 x 96 pixels"
+    ),
 }
 
 

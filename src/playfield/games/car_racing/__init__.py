@@ -1,0 +1,1 @@
+"""Car racing: Gymnasium's CarRacing-v3, compiled."""

@@ -1,0 +1,26 @@
+"""The parts of car racing, put together for the kit."""
+
+from playfield.games.car_racing import drawing, driver, rules
+from playfield.games.car_racing.parameters import CarRacingParameters
+from playfield.kit.game import TICK, Game, Player
+from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
+
+
+class CarRacing(Game):
+    Parameters = CarRacingParameters
+    parameters: CarRacingParameters
+    players = (Player("CarRacing"),)
+    fields = rules.FIELDS
+    measures = ("tiles", "reversals")
+    steps_per_second = 1 / TICK
+
+    reset = staticmethod(rules.reset)
+    step = staticmethod(rules.step)
+    script = staticmethod(driver.drive)
+    look = staticmethod(drawing.look)
+    draw = staticmethod(drawing.draw)
+    camera_samples = drawing.SAMPLES
+
+    def behaviors(self) -> dict[str, BehaviorSpec]:
+        actions = ActionSpec(continuous=3) if self.parameters.continuous else ActionSpec(branches=(len(rules.CHOICES),))
+        return {"CarRacing": BehaviorSpec((Sensor("pixels", (96, 96, 3), "image"),), actions)}
