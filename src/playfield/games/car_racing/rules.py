@@ -54,10 +54,10 @@ def step(state: Record, world: World, actions: Array, rewards: Array) -> int:
     state.score = state.shown_score + rules.step_reward
     state.tiles = state.visited_count / state.tile_count
     if max(abs(state.x), abs(state.y)) > track.PLAYFIELD:
-        rewards[0] = rules.out_of_bounds_reward
+        rewards[0] += rules.out_of_bounds_reward
         return ENDED
     # The first step also pays for the tiles that the car started on.
-    rewards[0] = rules.step_reward + tile_reward * (state.visited_count - (counted if state.steps > 1 else 0))
+    rewards[0] += rules.step_reward + tile_reward * (state.visited_count - (counted if state.steps > 1 else 0))
     if state.visited_count == state.tile_count:
         return ENDED
     return TRUNCATED if state.steps >= rules.max_steps else PLAYING
