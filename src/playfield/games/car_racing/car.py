@@ -103,6 +103,8 @@ def move(car: Record, steering: float) -> None:
     velocity_x, velocity_y, spin = _joint_motion(car, cosine, sine, -steering_momentum)
     if _share_motion(car, cosine, sine, velocity_x, velocity_y, spin):
         velocity_x, velocity_y, spin = _joint_motion(car, cosine, sine, 0.0)
+        for wheel in range(4):  # the joints drag the hull round by less than its spin, but not the wheels
+            car.wheel_angles[wheel] += (car.spin - spin) * TICK
     car.angle += spin * TICK
     car.x += velocity_x * TICK + _CENTRE * (math.sin(car.angle) - sine)
     car.y += velocity_y * TICK - _CENTRE * (math.cos(car.angle) - cosine)

@@ -45,7 +45,7 @@ def touch_tiles(state: Record, cosine: float, sine: float) -> None:
             centre = state.x + cosine * x - sine * y, state.y + sine * x + cosine * y
             if not seam and _beyond_ends(front, back, centre, _WHEEL_REACH):
                 continue
-            if _touches(front, back, centre, wheel_axle(state, wheel, own_cosine, own_sine)):
+            if _touches(front, back, centre, wheel_axle(state, wheel, own_cosine, own_sine), seam):
                 state.visited_count += not state.visited[tile]
                 state.visited[tile] = state.on_road[wheel] = 1
 
@@ -73,15 +73,15 @@ def _ahead_of(track_point: Array, point: Pair) -> float:
     return (point[1] - track_point[1]) * track_point[2] - (point[0] - track_point[0]) * track_point[3]
 
 
-def _touches(front: Array, back: Array, centre: Pair, axle: Pair) -> bool:
+def _touches(front: Array, back: Array, centre: Pair, axle: Pair, seam: bool) -> bool:
     """Whether a wheel touches the tile between two track points: none of their sides' directions separates them."""
     front_left, front_right = _corners(front, centre, axle)
     back_left, back_right = _corners(back, centre, axle)
     corners = (front_left, front_right, back_right, back_left)
     if _separates(corners, 1.0, 0.0) or _separates(corners, 0.0, 1.0):
         return False
-    for side in range(4):
-        start, end = corners[side], corners[(side + 1) % 4]
+    for side in range(6 if seam else 4):  # a twisted tile counts as its convex hull, whose sides may be its diagonals
+        start, end = corners[side % 4], corners[(side + 1 + side // 4) % 4]
         if _separates(corners, end[1] - start[1], start[0] - end[0]):
             return False
     return True
