@@ -21,7 +21,7 @@ _RED_BLUE, _GREEN = np.uint32(0xFF00FF), np.uint32(0x00FF00)  # far enough apart
 
 
 class Canvas(NamedTuple):
-    """Working space for one thread. Positions are in pixels from the top left."""
+    """Working space for one thread. Positions are in pixels from the top left, before the scene's stretch."""
 
     samples: int  # in a pixel
     band: Array  # [rows of samples, width] colours
@@ -102,7 +102,7 @@ def project(scene: Scene, canvas: Canvas, pixels: Array) -> int:
     height, width, channels = pixels.shape
     if width != canvas.band.shape[1] or channels != 3 or len(scene.colours) != len(visible):
         raise ValueError("The canvas was made for another picture or scene.")
-    count, view = 0, scene.camera
+    count, view, across = 0, scene.camera, width / scene.stretch
     for shape in range(scene.count):
         centre_x, centre_z, span, cosine, sine = view[0], view[1], view[2], view[3], view[4]
         if scene.on_screen[shape]:
@@ -112,10 +112,10 @@ def project(scene: Scene, canvas: Canvas, pixels: Array) -> int:
         left, right, top, bottom, total = math.inf, -math.inf, math.inf, -math.inf, size
         for index in range(scene.first_point[shape], scene.first_point[shape + 1]):
             x, z = turned(scene.points[index, 0] - centre_x, scene.points[index, 1] - centre_z, cosine, -sine)
-            x, y = width / 2 + x * scale, height / 2 - z * scale
+            x, y = across / 2 + x * scale, height / 2 - z * scale
             points[index, 0], points[index, 1] = x, y
             left, right, top, bottom, total = min(left, x), max(right, x), min(top, y), max(bottom, y), total + x + y
-        beside = not _is_text(scene, shape) and (right + size < 0 or left - size > width)
+        beside = not _is_text(scene, shape) and (right + size < 0 or left - size > across)
         first = next_index((top - size) * samples - 0.5, 0, height * samples)
         end = next_index((bottom + size) * samples - 0.5, 0, height * samples)
         if abs(total) < math.inf and size >= 0 and first < end and not beside:
@@ -146,10 +146,10 @@ def _paint_polygon(scene: Scene, canvas: Canvas, shape: int, top: int, first: in
             _add_edge(lefts, rights, x0 + x, row0, x1 + x, row1, first, end)
 
     colour, runs, width = scene.colours[shape], canvas.runs, band.shape[1]
-    opacity = _opacity(colour)
+    opacity, stretch = _opacity(colour), scene.stretch
     for row in between(first, end):  # a loop of its own, which becomes vector operations
-        runs[0, row] = next_index(lefts[row] - canvas.shifts[row], 0, width)
-        runs[1, row] = next_index(rights[row] - canvas.shifts[row], 0, width)
+        runs[0, row] = next_index(lefts[row] * stretch - canvas.shifts[row], 0, width)
+        runs[1, row] = next_index(rights[row] * stretch - canvas.shifts[row], 0, width)
     for row in range(first, end):
         if opacity == 256:
             _fill(band, row, runs[0, row], runs[1, row], colour)
@@ -185,12 +185,13 @@ def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, 
         pen -= widths[scene.letters[index]] * cell * (scene.aligns[shape] + 1) / 2
     for index in range(start, stop):
         letter = scene.letters[index]
-        left = next_index(pen - MARGIN * cell - 1, 0, band.shape[1])
-        right = next_index(pen + (widths[letter] + MARGIN) * cell, 0, band.shape[1])
+        left = next_index((pen - MARGIN * cell) * scene.stretch - 1, 0, band.shape[1])
+        right = next_index((pen + (widths[letter] + MARGIN) * cell) * scene.stretch, 0, band.shape[1])
         for row in range(first, end):
             glyph_row = next_index(((top + row + 0.5) / canvas.samples - middle) / cell + MIDDLE - 1, 0, ROWS - 1)
             for column in range(left, right if inked[letter, glyph_row] else left):
-                glyph_column = next_index((column + canvas.shifts[row] - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
+                x = (column + canvas.shifts[row]) / scene.stretch
+                glyph_column = next_index((x - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
                 coverage = glyphs[letter, glyph_row, glyph_column]
                 if coverage > 0:
                     band[row, column] = blend(band[row, column], colour, np.uint32(_opacity(colour) * coverage // 255))

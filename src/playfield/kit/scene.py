@@ -33,6 +33,7 @@ def new_scene(max_shapes: int = DEFAULT_MAX_SHAPES) -> Scene:
     layout = [
         ("background", "u4"),
         ("half_size", "f4", (2,)),  # of the picture, where its shorter side is 1 long
+        ("stretch", "f4"),  # how much wider than true the flat shapes are painted
         ("camera", "f4", (5,)),  # x, z, span, and its angle's cosine and sine
         ("pinned", "?"),  # whether new shapes go on the screen, and where their origin is
         ("origin", "f4", (2,)),
@@ -70,7 +71,7 @@ def new_scene(max_shapes: int = DEFAULT_MAX_SHAPES) -> Scene:
 def clear(scene: Scene, width: int, height: int) -> None:
     """Empty the scene, for a picture of this many pixels. The kit does so before each `draw`."""
     scene.count = scene.solid_count = scene.background = 0
-    scene.in_perspective = False
+    scene.in_perspective, scene.stretch = False, 1.0
     scene.half_size[0], scene.half_size[1] = width / min(width, height) / 2, height / min(width, height) / 2
     camera(scene, 0.0, 0.0, SCREEN_SPAN)
 
@@ -97,6 +98,12 @@ def camera(scene: Scene, x: float, z: float, span: float, angle: float = 0.0) ->
     view = scene.camera
     view[0], view[1], view[2], view[3], view[4] = x, z, span, math.cos(angle), math.sin(angle)
     scene.pinned, scene.origin[0], scene.origin[1] = False, 0.0, 0.0
+
+
+def stretch(scene: Scene, factor: float) -> None:
+    """Paint every flat shape this many times as wide, as for pixels that aren't square. Call it before the others."""
+    scene.half_size[0] *= scene.stretch / factor
+    scene.stretch = factor
 
 
 def pin(scene: Scene, across: float, up: float) -> None:

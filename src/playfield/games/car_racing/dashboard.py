@@ -1,0 +1,58 @@
+"""Gymnasium's dashboard: the score, and bars for the speed, the wheels' speeds, the steering and the spin.
+
+Places are in pixels of Gymnasium's window, from its bottom left. `unit` is such a pixel in screen units.
+"""
+
+import math
+
+import numpy as np
+
+from playfield.games.car_racing.scenery import BLACK, RED, WHITE
+from playfield.kit.game import Record
+from playfield.kit.scene import CENTRE, Scene, polygon, text
+
+WIDTH, HEIGHT = 1000, 100
+_BLUE, _VIOLET, _GREEN = 0x0000FD, 0x3100FD, 0x00FD00
+_AT_REST = 1e-4  # a smaller reading has no bar
+_DIGIT_WIDTH, _MINUS_WIDTH = 25.0, 13.0
+
+
+def draw_dashboard(scene: Scene, state: Record, unit: float) -> None:
+    _draw_block(scene, 0.0, 0.0, float(WIDTH), float(HEIGHT), BLACK, unit)
+    _draw_column(scene, 125.0, math.hypot(state.velocity[0], state.velocity[1]), 0.4, WHITE, unit)
+    for wheel in range(4):
+        _draw_column(scene, 175.0 + 25 * wheel, state.wheel_speeds[wheel], 0.2, _BLUE if wheel < 2 else _VIOLET, unit)
+    _draw_row(scene, 500.0, state.wheel_angles[0], -250.0, _GREEN, unit)
+    _draw_row(scene, 750.0, state.spin, -20.0, RED, unit)
+    _draw_score(scene, state.shown_score, unit)
+
+
+def _draw_column(scene: Scene, left: float, reading: float, scale: float, colour: int, unit: float) -> None:
+    if abs(reading) > _AT_REST:
+        tip = np.ceil(20 + scale * reading)
+        _draw_block(scene, left, min(tip, 20.0) - 1, left + 26, max(tip, 20.0), colour, unit)
+
+
+def _draw_row(scene: Scene, start: float, reading: float, scale: float, colour: int, unit: float) -> None:
+    if abs(reading) > _AT_REST:
+        tip = np.floor(start + scale * reading)
+        _draw_block(scene, min(tip, start), 39.0, max(tip, start) + 1, 80.0, colour, unit)
+
+
+def _draw_block(scene: Scene, left: float, bottom: float, right: float, top: float, colour: int, unit: float) -> None:
+    left, bottom, right, top = left * unit, bottom * unit, right * unit, top * unit
+    polygon(scene, ((left, bottom), (right, bottom), (right, top), (left, top)), colour)
+
+
+def _draw_score(scene: Scene, score: float, unit: float) -> None:
+    """Padded with zeros to four letters, of which a minus sign is one."""
+    number, negative = int(np.rint(abs(score))), score < 0
+    digits = 3 if negative else 4
+    while number >= 10**digits and digits < 9:
+        digits += 1
+    right = 60.5 + (digits * _DIGIT_WIDTH + negative * _MINUS_WIDTH) / 2
+    for _ in range(digits):
+        text(scene, "{}", (right - _DIGIT_WIDTH / 2) * unit, 54.5 * unit, 31 * unit, WHITE, CENTRE, number % 10)
+        number, right = number // 10, right - _DIGIT_WIDTH
+    if negative:
+        _draw_block(scene, right - 12, 47.0, right - 1, 53.0, WHITE, unit)
