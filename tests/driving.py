@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from playfield.games.car_racing import contact, driver, rules, track
+from playfield.games.car_racing.game import CarRacing
 from playfield.games.car_racing.parameters import CarRacingParameters
 from playfield.kit.compiling import compiled
-from playfield.kit.game import PLAYING, Game
+from playfield.kit.game import PLAYING
 
-STATE = np.dtype(
-    [("random", "u8"), ("level", "i8"), ("steps", "i8"), ("outcomes", "f4", (1,)), *rules.FIELDS], align=True
-)
+STATE = CarRacing(CarRacingParameters()).state_dtype()
 _reset, _step, _drive = compiled(rules.reset), compiled(rules.step), compiled(driver.drive)
 _lay_track, _list_near_tiles = compiled(track.lay_track), compiled(contact.list_near_tiles)
 
@@ -20,13 +19,10 @@ class Race:
 
     def __init__(self, level=0, **parameters):
         self.parameters = CarRacingParameters(**parameters)
-        self.world = Game.build_world(self)
+        self.world = CarRacing(self.parameters).build_world()
         self.state, self.status = np.zeros(1, STATE).view(np.recarray)[0], PLAYING
         self.state.level = level
         _reset(self.state, self.world)
-
-    def build_levels(self):
-        return 0
 
     def step(self, action):
         """Play one of our actions, and return its reward."""
@@ -39,6 +35,13 @@ class Race:
         action = np.zeros(3 if self.parameters.continuous else 1, np.float32)
         _drive(self.state, self.world, 0, action)
         return action
+
+    def play_scripted(self):
+        """Play to the end of the episode, and return the sum of the rewards."""
+        total = 0.0
+        while self.status == PLAYING:
+            total += self.step(self.scripted_action())
+        return total
 
 
 def oracle(seed, pictures=False, **options):

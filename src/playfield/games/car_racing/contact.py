@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from playfield.games.car_racing.car import WHEEL_HALF_WIDTH, WHEEL_PLACES, WHEEL_RADIUS, wheel_axle
-from playfield.games.car_racing.track import HALF_WIDTH, MAX_TILES, TILE_LENGTH
+from playfield.games.car_racing.track import HALF_WIDTH, MAX_TILES, TILE_LENGTH, ahead_of
 from playfield.kit.game import Record
 from playfield.spec.steps import Array
 
@@ -66,11 +66,7 @@ def list_near_tiles(state: Record) -> None:
 
 
 def _beyond_ends(front: Array, back: Array, point: Pair, margin: float) -> bool:
-    return _ahead_of(front, point) > margin or _ahead_of(back, point) < -margin
-
-
-def _ahead_of(track_point: Array, point: Pair) -> float:
-    return (point[1] - track_point[1]) * track_point[2] - (point[0] - track_point[0]) * track_point[3]
+    return ahead_of(front, point) > margin or ahead_of(back, point) < -margin
 
 
 def _touches(front: Array, back: Array, centre: Pair, axle: Pair, seam: bool) -> bool:

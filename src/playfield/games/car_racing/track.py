@@ -76,8 +76,13 @@ def lay_track(state: Record, lap: Array) -> None:
     _lay_kerbs(state.kerbs[:count], lap[:, 2])
 
 
+def ahead_of(track_point: Array, place: tuple[float, float]) -> float:
+    """How far a place is past the line across the road at a track point."""
+    return (place[1] - track_point[1]) * track_point[2] - (place[0] - track_point[0]) * track_point[3]
+
+
 def _waypoints(draws: Array) -> Array:
-    """Rows of x, y and bearing: one in each sector. The first and the last are fixed, and make the starting straight."""
+    """Rows of x, y and bearing: one in each sector. The first and the last are fixed, either side of the start."""
     waypoints = np.empty((WAYPOINTS, 3))
     for index in range(WAYPOINTS):
         bearing, radius = index * _SECTOR, _START_RADIUS
