@@ -27,7 +27,7 @@ FRONT_WHEELS = 2
 
 MAX_SPEED = 2.0 / TICK  # Box2D moves no body more than 2 units in a tick
 STEERING_RATE = 3.0  # radians a second
-_LOCK, _LOCK_SLOP = 0.4, math.radians(2)  # a wheel that has passed its lock turns no further; Box2D allows it the slop
+_LOCK, _LOCK_SLOP = 0.4, math.radians(2)  # a wheel past its lock turns no further, and is put back within the slop
 _GAS_RISE = 0.1  # in a tick
 _ENGINE_IDLE = 5.0  # radians a second, added to a wheel's speed when power becomes torque
 _BRAKING, _BRAKES_LOCK = 15.0, 0.9  # radians a second lost in a tick at full brake; the brake that stops a wheel dead
@@ -143,9 +143,11 @@ def _steer_wheel(car: Record, wheel: int, wanted: float) -> float:
     """Turn a wheel towards an angle, and return the angular momentum that this takes from the hull."""
     angle, old_rate = car.wheel_angles[wheel], car.wheel_turn_rates[wheel]
     rate = clamped((wanted - angle) / TICK, STEERING_RATE)
-    if abs(angle) >= _LOCK and rate * angle > 0.0:
+    locked = abs(angle) >= _LOCK  # judged before it turns, so a wheel overshoots for a tick
+    if locked and rate * angle > 0.0:
         rate = 0.0
-    car.wheel_angles[wheel], car.wheel_turn_rates[wheel] = clamped(angle + rate * TICK, _LOCK + _LOCK_SLOP), rate
+    angle += rate * TICK
+    car.wheel_angles[wheel], car.wheel_turn_rates[wheel] = clamped(angle, _LOCK + _LOCK_SLOP) if locked else angle, rate
     return _WHEEL_INERTIA * (rate - old_rate)
 
 
