@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from playfield.kit import depth, flat
+from playfield.kit import areas, depth, flat
 from playfield.kit.compiling import Undispatched, borrowed, compiled
 from playfield.kit.font import default_font
 from playfield.kit.game import PLAYING, Game, World
@@ -29,7 +29,10 @@ class Cameras:
         self._game, self._art = game, game.art and game.art.pack()
         self.images = np.zeros((len(players), count, *shape), np.uint8)
         self.final_images = np.zeros_like(self.images)  # of the episodes that have just ended
-        rasteriser = depth.rasterise if game.art else flat.rasterise
+        is_exact = game.camera_samples == areas.EXACT
+        if is_exact and game.art:
+            raise ValueError(f"{type(game).__name__} is seen in 3D, so its `camera_samples` can't be EXACT.")
+        rasteriser = depth.rasterise if game.art else areas.rasterise if is_exact else flat.rasterise
         self._photograph = Undispatched(compiled(_photograph, look_game=game.look, rasterise=rasteriser))
         self._idle: list[tuple[Scene, Any]] = []  # working space, taken by one thread at a time
 
@@ -45,6 +48,8 @@ class Cameras:
         scene, width, samples = new_scene(self._game.max_shapes), self.images.shape[3], self._game.camera_samples
         if self._art:
             return scene, depth.new_canvas(scene, self._art, width, samples, default_font())
+        if samples == areas.EXACT:
+            return scene, areas.new_canvas(scene, width, self.images.shape[2], default_font())
         return scene, flat.new_canvas(scene, width, samples, default_font())
 
 

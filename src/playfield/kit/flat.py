@@ -78,7 +78,7 @@ def finish_band(scene: Scene, canvas: Canvas, count: int, top: int, rows: int, p
         shape, first, end = visible[index, 0], max(visible[index, 1] - top, 0), min(visible[index, 2] - top, rows)
         if first >= end:
             continue
-        if _is_text(scene, shape):
+        if is_text(scene, shape):
             _paint_text(scene, canvas, shape, top, first, end)
         else:
             _paint_polygon(scene, canvas, shape, top, first, end)
@@ -86,7 +86,7 @@ def finish_band(scene: Scene, canvas: Canvas, count: int, top: int, rows: int, p
         _average(canvas.band, row, samples, canvas.sums, pixels[(top + row) // samples])
 
 
-def _is_text(scene: Scene, shape: int) -> bool:
+def is_text(scene: Scene, shape: int) -> bool:
     return scene.first_letter[shape + 1] > scene.first_letter[shape]
 
 
@@ -102,26 +102,36 @@ def project(scene: Scene, canvas: Canvas, pixels: Array) -> int:
     height, width, channels = pixels.shape
     if width != canvas.band.shape[1] or channels != 3 or len(scene.colours) != len(visible):
         raise ValueError("The canvas was made for another picture or scene.")
-    count, view, across = 0, scene.camera, width / scene.stretch
+    count = 0
     for shape in range(scene.count):
-        centre_x, centre_z, span, cosine, sine = view[0], view[1], view[2], view[3], view[4]
-        if scene.on_screen[shape]:
-            centre_x, centre_z, span, cosine, sine = 0.0, 0.0, SCREEN_SPAN, 1.0, 0.0
-        scale = min(width, height) / span
-        size = sizes[shape] = scene.sizes[shape] * scale
-        left, right, top, bottom, total = math.inf, -math.inf, math.inf, -math.inf, size
-        for index in range(scene.first_point[shape], scene.first_point[shape + 1]):
-            x, z = turned(scene.points[index, 0] - centre_x, scene.points[index, 1] - centre_z, cosine, -sine)
-            x, y = across / 2 + x * scale, height / 2 - z * scale
-            points[index, 0], points[index, 1] = x, y
-            left, right, top, bottom, total = min(left, x), max(right, x), min(top, y), max(bottom, y), total + x + y
-        beside = not _is_text(scene, shape) and (right + size < 0 or left - size > across)
-        first = next_index((top - size) * samples - 0.5, 0, height * samples)
-        end = next_index((bottom + size) * samples - 0.5, 0, height * samples)
-        if abs(total) < math.inf and size >= 0 and first < end and not beside:
+        sizes[shape], left, top, right, bottom = project_shape(scene, shape, width, height, points)
+        first = next_index(top * samples - 0.5, 0, height * samples)
+        end = next_index(bottom * samples - 0.5, 0, height * samples)
+        if sizes[shape] >= 0 and first < end and right >= 0 and left * scene.stretch <= width:
             visible[count, 0], visible[count, 1], visible[count, 2] = shape, first, end
             count += 1
     return count
+
+
+def project_shape(
+    scene: Scene, shape: int, width: int, height: int, points: Array
+) -> tuple[float, float, float, float, float]:
+    """Write its `points` in pixels. Return its size, which is -1 if any of it isn't finite, and its four bounds."""
+    view = scene.camera
+    centre_x, centre_z, span, cosine, sine = view[0], view[1], view[2], view[3], view[4]
+    if scene.on_screen[shape]:
+        centre_x, centre_z, span, cosine, sine = 0.0, 0.0, SCREEN_SPAN, 1.0, 0.0
+    scale, middle = min(width, height) / span, width / 2 / scene.stretch
+    size = scene.sizes[shape] * scale
+    left, right, top, bottom, total = math.inf, -math.inf, math.inf, -math.inf, size
+    for index in between(scene.first_point[shape], scene.first_point[shape + 1]):
+        x, z = turned(scene.points[index, 0] - centre_x, scene.points[index, 1] - centre_z, cosine, -sine)
+        x, y = middle + x * scale, height / 2 - z * scale
+        points[index, 0], points[index, 1] = x, y
+        left, right, top, bottom, total = min(left, x), max(right, x), min(top, y), max(bottom, y), total + x + y
+    if is_text(scene, shape):
+        left, right = -math.inf, math.inf
+    return size if abs(total) < math.inf else -1.0, left - size, top - size, right + size, bottom + size
 
 
 def _paint_polygon(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, end: int) -> None:
@@ -146,7 +156,7 @@ def _paint_polygon(scene: Scene, canvas: Canvas, shape: int, top: int, first: in
             _add_edge(lefts, rights, x0 + x, row0, x1 + x, row1, first, end)
 
     colour, runs, width = scene.colours[shape], canvas.runs, band.shape[1]
-    opacity, stretch = _opacity(colour), scene.stretch
+    opacity, stretch = opacity_of(colour), scene.stretch
     for row in between(first, end):  # a loop of its own, which becomes vector operations
         runs[0, row] = next_index(lefts[row] * stretch - canvas.shifts[row], 0, width)
         runs[1, row] = next_index(rights[row] * stretch - canvas.shifts[row], 0, width)
@@ -180,9 +190,7 @@ def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, 
     band, (glyphs, inked, widths) = canvas.band, canvas.font
     colour, start, stop = scene.colours[shape], scene.first_letter[shape], scene.first_letter[shape + 1]
     cell = canvas.sizes[shape] / CAPITAL  # in pixels
-    pen, middle = canvas.points[scene.first_point[shape], 0], canvas.points[scene.first_point[shape], 1]
-    for index in range(start, stop):
-        pen -= widths[scene.letters[index]] * cell * (scene.aligns[shape] + 1) / 2
+    pen, middle = text_start(scene, shape, canvas.points, widths, cell), canvas.points[scene.first_point[shape], 1]
     for index in range(start, stop):
         letter = scene.letters[index]
         left = next_index((pen - MARGIN * cell) * scene.stretch - 1, 0, band.shape[1])
@@ -194,8 +202,18 @@ def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, 
                 glyph_column = next_index((x - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
                 coverage = glyphs[letter, glyph_row, glyph_column]
                 if coverage > 0:
-                    band[row, column] = blend(band[row, column], colour, np.uint32(_opacity(colour) * coverage // 255))
+                    band[row, column] = blend(
+                        band[row, column], colour, np.uint32(opacity_of(colour) * coverage // 255)
+                    )
         pen += widths[letter] * cell
+
+
+def text_start(scene: Scene, shape: int, points: Array, widths: Array, cell: float) -> float:
+    """Where the pen begins a projected text, if a glyph's cell is this many pixels wide."""
+    pen: float = points[scene.first_point[shape], 0]
+    for index in range(scene.first_letter[shape], scene.first_letter[shape + 1]):
+        pen -= widths[scene.letters[index]] * cell * (scene.aligns[shape] + 1) / 2
+    return pen
 
 
 def between(start: int, stop: int) -> range:
@@ -203,7 +221,7 @@ def between(start: int, stop: int) -> range:
     return range(np.uint64(start), np.uint64(stop))
 
 
-def _opacity(colour: np.uint32) -> np.uint32:
+def opacity_of(colour: np.uint32) -> np.uint32:
     """From 0 to 256."""
     return np.uint32(((255 - (colour >> 24)) * 256 + 127) // 255)
 

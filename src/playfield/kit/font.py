@@ -20,6 +20,23 @@ class Font(NamedTuple):
     widths: Array  # [128]: how many columns the pen moves on
 
 
+class SummedFont(NamedTuple):
+    """Gives the ink in any rectangle of a glyph from its corners."""
+
+    sums: Array  # [128, ROWS + 1, COLUMNS + 1]: how many cells are inked above and to the left
+    boxes: Array  # [128, (left, top, right, bottom)] of the ink
+    widths: Array
+
+
+def summed(font: Font) -> SummedFont:
+    sums, boxes = np.zeros((128, ROWS + 1, COLUMNS + 1), np.float32), np.zeros((128, 4))
+    for code in np.flatnonzero(font.inked.any(axis=1)):
+        rows, columns = np.nonzero(font.glyphs[code])
+        sums[code, 1:, 1:] = font.glyphs[code].cumsum(axis=0).cumsum(axis=1) / 255
+        boxes[code] = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+    return SummedFont(sums, boxes, font.widths)
+
+
 def blank_font() -> Font:
     """For pictures that need no text, and so no Pillow."""
     return Font(np.zeros((128, ROWS, COLUMNS), np.uint8), np.zeros((128, ROWS), np.bool_), np.zeros(128))

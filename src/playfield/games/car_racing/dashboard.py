@@ -14,7 +14,7 @@ from playfield.kit.scene import CENTRE, Scene, polygon, text
 WIDTH, HEIGHT = 1000, 100
 _BLUE, _VIOLET, _GREEN = 0x0000FD, 0x3100FD, 0x00FD00
 _AT_REST = 1e-4  # a smaller reading has no bar
-_DIGIT_WIDTH, _MINUS_WIDTH = 25.0, 13.0
+_DIGIT_WIDTH, _ONE_WIDTH, _MINUS_WIDTH = 25.0, 21.5, 13.5
 
 
 def draw_dashboard(scene: Scene, state: Record, unit: float) -> None:
@@ -46,13 +46,18 @@ def _draw_block(scene: Scene, left: float, bottom: float, right: float, top: flo
 
 def _draw_score(scene: Scene, score: float, unit: float) -> None:
     """Padded with zeros to four letters, of which a minus sign is one."""
-    number, negative = int(np.rint(abs(score))), score < 0
-    digits = 3 if negative else 4
-    while number >= 10**digits and digits < 9:
-        digits += 1
-    right = 60.5 + (digits * _DIGIT_WIDTH + negative * _MINUS_WIDTH) / 2
+    number, negative = int(np.rint(min(abs(score), 1e9))), int(score < 0)
+    digits, width, rest = 0, _MINUS_WIDTH * negative, number
+    while rest > 0 or digits < 4 - negative:
+        digits, width, rest = digits + 1, width + _width_of(rest % 10), rest // 10
+    right = 59.5 + width / 2
     for _ in range(digits):
-        text(scene, "{}", (right - _DIGIT_WIDTH / 2) * unit, 54.5 * unit, 31 * unit, WHITE, CENTRE, number % 10)
-        number, right = number // 10, right - _DIGIT_WIDTH
+        digit, number = number % 10, number // 10
+        text(scene, "{}", (right - _width_of(digit) / 2) * unit, 54.5 * unit, 30 * unit, WHITE, CENTRE, digit)
+        right -= _width_of(digit)
     if negative:
-        _draw_block(scene, right - 12, 47.0, right - 1, 53.0, WHITE, unit)
+        _draw_block(scene, right - 12, 47.5, right - 1, 54.5, WHITE, unit)
+
+
+def _width_of(digit: int) -> float:
+    return _ONE_WIDTH if digit == 1 else _DIGIT_WIDTH

@@ -3,11 +3,12 @@
 import math
 
 from playfield.games.car_racing.dashboard import draw_dashboard
-from playfield.games.car_racing.scenery import draw_car, draw_field, draw_road
+from playfield.games.car_racing.scenery import PAINT, draw_field, draw_hull, draw_road, draw_wheels, pose_of
+from playfield.kit.areas import EXACT
 from playfield.kit.game import TICK, Record, World
 from playfield.kit.scene import BOTTOM, LEFT, SCREEN_SPAN, Scene, camera, pin, stretch
 
-SAMPLES = 5
+SAMPLES = EXACT
 
 _WINDOW_WIDTH, _WINDOW_HEIGHT = 1000, 800  # the pixels that Gymnasium shrinks to an observation
 _FIRST_ZOOM, _ZOOM = 0.6, 16.2  # those pixels in a unit of the world, at the start and from a second later
@@ -21,7 +22,8 @@ def look(state: Record, world: World, player: int, scene: Scene) -> None:
     camera(scene, x, y, span, -state.angle)
     draw_field(scene, x, y, grain)
     draw_road(scene, state, x, y, grain)
-    draw_car(scene, state, grain)
+    draw_wheels(scene, state, grain)
+    draw_hull(scene, pose_of(state), PAINT, grain)
     pin(scene, LEFT, BOTTOM)
     draw_dashboard(scene, state, SCREEN_SPAN / _WINDOW_HEIGHT)
 
@@ -30,6 +32,7 @@ def draw(state: Record, world: World, scene: Scene) -> None:
     camera(scene, state.x, state.y, 70.0)
     draw_field(scene, state.x, state.y, 1e-3)
     draw_road(scene, state, state.x, state.y, 1e-3)
-    draw_car(scene, state, 1e-3)
+    draw_wheels(scene, state, 1e-3)
+    draw_hull(scene, pose_of(state), PAINT, 1e-3)
     pin(scene, LEFT, BOTTOM)
     draw_dashboard(scene, state, 0.1)

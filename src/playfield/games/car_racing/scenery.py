@@ -8,22 +8,12 @@ import math
 
 import numpy as np
 
+from playfield.games.car_racing.car import HULL_POLYGONS, WHEEL_HALF_WIDTH, WHEEL_PLACES, WHEEL_RADIUS
+from playfield.games.car_racing.track import HALF_WIDTH, KERB_WIDTH, PLAYFIELD, TILE_LENGTH
 from playfield.kit.game import Record
 from playfield.kit.geometry import turned
-from playfield.kit.scene import Scene, background, box, in_view, polygon, view_radius
-
-BOUND, HALF_WIDTH, KERB_WIDTH, TILE_LENGTH = 2000 / 6, 40 / 6, 8 / 6, 3.5
-WHEEL_HALF_WIDTH, WHEEL_RADIUS = 0.28, 0.54
-WHEELS = 0.02 * np.array([(-55, 80), (55, 80), (-55, -82), (55, -82)])
-HULL = tuple(
-    0.02 * np.array(part)
-    for part in (
-        [(-60, 130), (60, 130), (60, 110), (-60, 110)],
-        [(-15, 120), (15, 120), (20, 20), (-20, 20)],
-        [(25, 20), (50, -10), (50, -40), (20, -90), (-20, -90), (-50, -40), (-50, -10), (-25, 20)],
-        [(-50, -120), (50, -120), (50, -90), (-50, -90)],
-    )
-)
+from playfield.kit.scene import Pose, Scene, background, box, in_view, polygon, view_radius
+from playfield.spec.steps import Array
 
 # As they reach the observation: Gymnasium's shrinking takes 2 from every channel.
 BLACK, WHITE, RED = 0x000000, 0xFDFDFD, 0xFD0000
@@ -31,11 +21,11 @@ GRASS, LIGHT_GRASS, PAINT, TREAD = 0x64CA64, 0x64E464, 0xCA0000, 0x4B4B4B
 _ROAD = (0x646464, 0x666666, 0x696969)  # in turn, until a visit gives a tile the first
 
 _SQUARES = 20  # light ones along a side of the field
-_SQUARE = BOUND / _SQUARES
+_SQUARE = PLAYFIELD / _SQUARES
 _TREAD_ARC = 1.2  # radians of a wheel that are grey
-_HULL_CORNERS = np.array([np.resize(part, (8, 2)) for part in HULL])
-_HULL_OUTWARDS = np.array([np.resize(np.sign(part - part.mean(axis=0)), (8, 2)) for part in HULL])
-_HULL_COUNTS = np.array([len(part) for part in HULL])
+# Rows of x, y, and the signs of the way out from the corner's part of the hull.
+_HULL = np.vstack([np.hstack([part, np.sign(part - part.mean(axis=0))]) for part in HULL_POLYGONS])
+_HULL_STARTS = np.cumsum([0, *map(len, HULL_POLYGONS)])
 
 
 def draw_field(scene: Scene, x: float, y: float, grain: float) -> None:
@@ -44,17 +34,17 @@ def draw_field(scene: Scene, x: float, y: float, grain: float) -> None:
     reach, side = view_radius(scene), _SQUARE + grain
     for column in _squares_between(x - reach, x + reach):
         for row in _squares_between(y - reach, y + reach):
-            middle_x, middle_y = (2 * column + 0.5) * _SQUARE - BOUND, (2 * row + 0.5) * _SQUARE - BOUND
+            middle_x, middle_y = (2 * column + 0.5) * _SQUARE - PLAYFIELD, (2 * row + 0.5) * _SQUARE - PLAYFIELD
             if in_view(scene, middle_x, middle_y, 0.71 * side):
                 box(scene, middle_x, middle_y, side, side, LIGHT_GRASS, 0.0, 0.0)
-    if max(abs(x), abs(y)) + reach > BOUND:
+    if max(abs(x), abs(y)) + reach > PLAYFIELD:
         for way_x, way_y in ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0)):
-            away = 4 * BOUND + grain / 2
-            box(scene, away * way_x, away * way_y, 6 * BOUND, 6 * BOUND, BLACK, 0.0, 0.0)
+            away = 4 * PLAYFIELD + grain / 2
+            box(scene, away * way_x, away * way_y, 6 * PLAYFIELD, 6 * PLAYFIELD, BLACK, 0.0, 0.0)
 
 
 def _squares_between(low: float, high: float) -> range:
-    first, last = (low + BOUND + _SQUARE) / (2 * _SQUARE), (high + BOUND) / (2 * _SQUARE)
+    first, last = (low + PLAYFIELD + _SQUARE) / (2 * _SQUARE), (high + PLAYFIELD) / (2 * _SQUARE)
     return range(max(int(first), 0), min(int(last) + 1, _SQUARES))
 
 
@@ -65,38 +55,44 @@ def draw_road(scene: Scene, state: Record, x: float, y: float, grain: float) -> 
     while tile < state.tile_count:
         here, before = track[tile], track[tile - 1 if tile else state.tile_count - 1]
         if in_view(scene, here[0], here[1], size if tile else 3 * size):  # the tile that closes the loop is longer
-            _draw_band(scene, here, before, -edge, edge, _ROAD[0 if state.visited[tile] else tile % 3])
-            if state.kerbs[tile]:
-                inner, outer = state.kerbs[tile] * (edge - grain), state.kerbs[tile] * (edge + KERB_WIDTH)
+            kerb = state.kerbs[tile]
+            left, right = grain * (kerb < 0) - edge, edge - grain * (kerb > 0)  # a kerb is fatter too
+            _draw_band(scene, here, before, left, right, _ROAD[0 if state.visited[tile] else tile % 3])
+            if kerb:
+                inner, outer = kerb * (edge - grain), kerb * (edge + KERB_WIDTH)
                 _draw_band(scene, here, before, inner, outer, RED if tile % 2 else WHITE)
         tile += max(int((math.sqrt((here[0] - x) ** 2 + (here[1] - y) ** 2) - reach) / TILE_LENGTH), 1)
 
 
-def _draw_band(scene: Scene, here: Record, before: Record, start: float, end: float, colour: int) -> None:
+def _draw_band(scene: Scene, here: Array, before: Array, start: float, end: float, colour: int) -> None:
     """Between two points of the track, and two distances to their right."""
     corners = _aside(here, start), _aside(here, end), _aside(before, end), _aside(before, start)
     polygon(scene, corners, colour)
 
 
-def _aside(point: Record, distance: float) -> tuple[float, float]:
+def _aside(point: Array, distance: float) -> tuple[float, float]:
     return point[0] + distance * point[2], point[1] + distance * point[3]
 
 
-def draw_car(scene: Scene, state: Record, grain: float) -> None:
-    pose = (np.float64(state.x), np.float64(state.y), -np.float64(state.angle))
-    for wheel in range(len(WHEELS)):
+def pose_of(state: Record) -> Pose:
+    return state.x, state.y, -state.angle  # the kit's angles are clockwise
+
+
+def draw_wheels(scene: Scene, state: Record, grain: float) -> None:
+    """Each is three pieces that adjoin, because shapes that overlap within a pixel would count twice."""
+    for wheel in range(len(WHEEL_PLACES)):
+        way = math.cos(state.wheel_angles[wheel]), -math.sin(state.wheel_angles[wheel])
         back, front = _tread(state.wheel_phases[wheel])
-        _draw_tyre(scene, state, wheel, -1.0, 1.0, BLACK, grain, pose)
-        if back < front:
-            _draw_tyre(scene, state, wheel, back, front, TREAD, grain, pose)
-    for part in range(len(_HULL_COUNTS)):
-        corners = np.empty((_HULL_COUNTS[part], 2))
-        for corner in range(len(corners)):
-            for axis in range(2):
-                corners[corner, axis] = snapped(
-                    _HULL_CORNERS[part, corner, axis], _HULL_OUTWARDS[part, corner, axis], grain
-                )
-        polygon(scene, corners, PAINT, 0.0, pose)
+        left, right = _across_wheel(wheel, way, -1.0, -1.0, grain)
+        for end, outwards, colour in (
+            (back, -1.0 if back < front else 1.0, BLACK),
+            (front, 1.0, TREAD),
+            (1.0, 1.0, BLACK),
+        ):
+            next_left, next_right = _across_wheel(wheel, way, end, outwards, grain)
+            if next_left != left:
+                polygon(scene, (left, right, next_right, next_left), colour, 0.0, pose_of(state))
+            left, right = next_left, next_right
 
 
 def _tread(phase: float) -> tuple[float, float]:
@@ -109,18 +105,30 @@ def _tread(phase: float) -> tuple[float, float]:
     return min(start, end), max(start, end)
 
 
-def _draw_tyre(scene, state, wheel, back, front, colour, grain, pose) -> None:
-    cosine, sine = math.cos(state.wheel_angles[wheel]), -math.sin(state.wheel_angles[wheel])
+def _across_wheel(
+    wheel: int, way: tuple[float, float], ahead: float, outwards: float, grain: float
+) -> tuple[tuple[float, float], tuple[float, float]]:
+    """The ends of a line across a wheel, in the car's frame. `way` is the cosine and sine of its clockwise turn."""
+    forward_x, forward_y = turned(0.0, ahead * WHEEL_RADIUS, *way)
+    half_x, half_y = turned(WHEEL_HALF_WIDTH, 0.0, *way)
+    x, y = WHEEL_PLACES[wheel, 0] + forward_x, WHEEL_PLACES[wheel, 1] + forward_y
+    left = _snapped(x - half_x, -1.0, grain), _snapped(y - half_y, outwards, grain)
+    return left, (_snapped(x + half_x, 1.0, grain), _snapped(y + half_y, outwards, grain))
 
-    def corner(right, ahead, outwards):
-        x, y = turned(right * WHEEL_HALF_WIDTH, ahead * WHEEL_RADIUS, cosine, sine)
-        return snapped(WHEELS[wheel, 0] + x, right, grain), snapped(WHEELS[wheel, 1] + y, outwards, grain)
 
-    polygon(
-        scene, (corner(-1, back, -1), corner(1, back, -1), corner(1, front, 1), corner(-1, front, 1)), colour, 0.0, pose
-    )
+def draw_hull(scene: Scene, pose: Pose, colour: int, grain: float) -> None:
+    """From the front to the back, with each part cut off where the one before it ends."""
+    corners, limit = np.empty((len(_HULL), 2)), math.inf
+    for part in range(len(_HULL_STARTS) - 1):
+        start, stop, end = _HULL_STARTS[part], _HULL_STARTS[part + 1], limit
+        for corner in range(start, stop):
+            y = min(_snapped(_HULL[corner, 1], _HULL[corner, 3], grain), limit)
+            corners[corner, 0], corners[corner, 1] = _snapped(_HULL[corner, 0], _HULL[corner, 2], grain), y
+            end = min(end, y)
+        polygon(scene, corners[start:stop], colour, 0.0, pose)
+        limit = end
 
 
-def snapped(place: float, outwards: float, grain: float) -> float:
-    """The far side of the pixel that holds `place`, going `outwards`, which is 1 or -1."""
+def _snapped(place: float, outwards: float, grain: float) -> float:
+    """The side of the pixel that holds `place`, going `outwards`, which is 1 or -1. The car is on a pixel's corner."""
     return (math.floor(place / grain) + (outwards + 1) / 2) * grain
