@@ -8,7 +8,7 @@ from probes import QUICK
 from playfield.config.reading import load_config
 from playfield.envs.environment import Environment
 from playfield.learn.league import League
-from playfield.run.trainers import build_trainers, seed_for
+from playfield.run.trainers import build_arena, seed_for
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 from playfield.spec.steps import Decisions, Endings, Step
 
@@ -59,7 +59,7 @@ class Duel(Environment):
 
 def league_for(env, *settings, **self_play):
     config = load_config({"default_settings": QUICK | {"self_play": self_play}}, ["env_settings.seed=1", *settings])
-    trainers = build_trainers(config, env, starts={})
+    trainers = build_arena(config, env, starts={})[1]
     league = League(env, trainers, partial(seed_for, config))
     league.reset()
     return league, trainers

@@ -5,7 +5,7 @@ import numpy as np
 from playfield.config.reading import load_config
 from playfield.envs.environment import Environment
 from playfield.learn.collector import Collector
-from playfield.run.trainers import build_trainers
+from playfield.run.trainers import build_arena
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 from playfield.spec.steps import Decisions, Endings, Step
 
@@ -137,7 +137,7 @@ QUICK = {
 def collector_for(env, *settings, seed=1):
     """A collector whose actors are PPO trainers. `settings` are `--set` strings."""
     config = load_config({"default_settings": QUICK}, [f"env_settings.seed={seed}", *settings])
-    collector = Collector(env, build_trainers(config, env, starts={}))
+    collector = Collector(env, build_arena(config, env, starts={})[1])
     collector.reset(seed)
     return collector
 

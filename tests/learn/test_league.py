@@ -7,7 +7,7 @@ from playfield.config.reading import load_config
 from playfield.envs.catalog import open_environment
 from playfield.learn.league import ELO_TAG, League
 from playfield.learn.opponents import elo_change
-from playfield.run.trainers import build_trainers
+from playfield.run.trainers import build_arena
 
 UNLIKE = ("Cat", "Mouse")
 NEVER = 10**9
@@ -64,7 +64,7 @@ def test_a_turn_lasts_until_an_episode_has_ended():
 def test_a_turn_waits_for_the_longest_first_episode():
     config = load_config({"default_settings": QUICK | {"self_play": {"team_change": 1}}}, ["env_settings.seed=1"])
     env = open_environment("chase", 64, {"goal_distance": 0, "goal_radius": 3, "attacker_speed": 20, "time_limit": 5})
-    league, lengths = League(env, build_trainers(config, env, {}), lambda purpose: 1), []
+    league, lengths = League(env, build_arena(config, env, {})[1], lambda purpose: 1), []
     league.reset()
     while league.learning_team == 0:
         lengths += [episode.length for episode in league.step()["Attacker"]]

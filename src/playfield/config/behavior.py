@@ -3,125 +3,27 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from playfield.config.fields import (
     Count,
     CountOrZero,
     Fraction,
     KeyProblem,
+    LearningRate,
     LenientSection,
     NonNegative,
     Number,
-    Positive,
     Section,
     Text,
     Whole,
+    Width,
     chosen_by,
 )
+from playfield.config.network import NetworkSettings
+from playfield.config.trainers import HYPERPARAMETERS, EvolutionSettings, PPOSettings, SACSettings
 
-Schedule = Literal["linear", "constant"]
-LearningRate = Annotated[Number, Field(gt=0, le=1)]
-Width = Annotated[Whole, Field(ge=1, le=65536)]
-
-
-class PPOSettings(Section):
-    """The hyperparameters of ppo and poca."""
-
-    variant = "trainer_type ppo or poca"
-
-    batch_size: Count = Field(default=1024, description="Samples per gradient step.")
-    buffer_size: Count = Field(default=10240, description="Samples gathered for each update.")
-    learning_rate: LearningRate = Field(default=3e-4, description="The optimiser's step size.")
-    learning_rate_schedule: Schedule = Field(default="linear", description="Whether the rate falls until max_steps.")
-    beta: NonNegative = Field(default=5e-3, description="Weight of the entropy bonus.")
-    beta_schedule: Schedule = Field(default="linear", description="Follows learning_rate_schedule unless given.")
-    epsilon: Positive = Field(default=0.2, description="How far the probability ratio may move from 1.")
-    epsilon_schedule: Schedule = Field(default="linear", description="Follows learning_rate_schedule unless given.")
-    lambd: Fraction = Field(default=0.95, description="Lambda of the advantage estimate.")
-    num_epoch: Count = Field(default=3, description="Passes over the buffer in each update.")
-    shared_critic: bool = Field(default=False, description="Actor and critic share one body (ppo only).")
-
-    optimizer: Literal["adam", "muon"] = Field(default="adam", description="The optimiser.")
-    momentum: Number = Field(default=0.9, ge=0, lt=1, description="Adam's beta1 and Muon's momentum.")
-    weight_decay: NonNegative = Field(default=0.0, description="Shrinks hidden weights by this times the rate a step.")
-    max_grad_norm: Positive | None = Field(default=None, description="Longest gradient; null does not clip.")
-    scale_rewards: bool = Field(default=False, description="Divide rewards by the discounted return's deviation.")
-    reward_clip: Positive | None = Field(default=None, description="Largest size of a reward to learn from.")
-    value_weight: NonNegative = Field(default=0.5, description="Weight of the value loss.")
-    joint_ratio: bool = Field(default=False, description="Clip the whole action's probability ratio, not each part's.")
-
-    @model_validator(mode="after")
-    def _follow_learning_rate_schedule(self) -> Self:
-        for schedule in {"beta_schedule", "epsilon_schedule"} - self.model_fields_set:
-            setattr(self, schedule, self.learning_rate_schedule)
-        return self
-
-
-class SACSettings(Section):
-    """The hyperparameters of sac."""
-
-    variant = "trainer_type sac"
-
-    batch_size: Count = Field(default=128, description="Samples per gradient step.")
-    buffer_size: Count = Field(default=50000, description="Capacity of the replay buffer.")
-    learning_rate: LearningRate = Field(default=3e-4, description="The optimiser's step size.")
-    learning_rate_schedule: Schedule = Field(default="constant", description="Whether the rate falls until max_steps.")
-    buffer_init_steps: CountOrZero = Field(default=0, description="Steps played before learning starts.")
-    tau: Number = Field(default=0.005, gt=0, le=1, description="How fast the target network follows the critic.")
-    steps_per_update: Positive = Field(default=1.0, description="Agent steps per gradient step.")
-    reward_signal_steps_per_update: Positive = Field(
-        default=1.0, description="The same for learned reward signals; follows steps_per_update unless given."
-    )
-    init_entcoef: Positive = Field(default=1.0, description="The entropy coefficient at the start.")
-    save_replay_buffer: bool = Field(default=False, description="Save the replay buffer, and reload it on resuming.")
-
-    @model_validator(mode="after")
-    def _follow_steps_per_update(self) -> Self:
-        if "reward_signal_steps_per_update" not in self.model_fields_set:
-            self.reward_signal_steps_per_update = self.steps_per_update
-        return self
-
-
-HYPERPARAMETERS: dict[str, type[Section]] = {"ppo": PPOSettings, "sac": SACSettings, "poca": PPOSettings}
-
-
-class MemorySettings(LenientSection):
-    sequence_length: Count = Field(default=64, description="Steps in each training sequence.")
-    memory_size: Width = Field(default=128, description="Size of the recurrent state: twice the LSTM's width.")
-
-    @field_validator("memory_size")
-    @classmethod
-    def _require_even(cls, size: int) -> int:
-        if size % 2:
-            raise ValueError("must be even")
-        return size
-
-
-class NetworkSettings(LenientSection):
-    normalize: bool = Field(default=False, description="Standardise vector observations by running statistics.")
-    hidden_units: Width = Field(default=128, description="Width of each hidden layer.")
-    num_layers: Whole = Field(default=2, ge=0, le=256, description="Hidden layers; 0 still builds one.")
-    vis_encode_type: Literal["simple", "nature_cnn", "resnet", "match3", "fully_connected"] = Field(
-        default="simple", description="The encoder of images."
-    )
-    goal_conditioning_type: Literal["hyper", "none"] = Field(
-        default="hyper", description="Whether goal observations feed a hypernetwork."
-    )
-    deterministic: bool = Field(default=False, description="Take the likeliest action in place of a sample.")
-    memory: MemorySettings | None = Field(default=None, description="A recurrent layer; null has none.")
-
-    activation: Literal["swish", "relu", "tanh"] = Field(default="swish", description="Follows each hidden layer.")
-    action_range: Positive = Field(default=3.0, description="Continuous samples are clipped to and divided by this.")
-    initial_std: Positive = Field(default=1.0, description="Deviation of continuous samples at the start.")
-    sensors: list[Text] | None = Field(default=None, min_length=1, description="Those that it reads; null is all.")
-    frame_changes: bool = Field(default=False, description="Read a stack's older frames as changes to the next.")
-    point_size: Whole | None = Field(
-        default=None, ge=1, le=3, description="Sensors list points of this size: also read the way between each two."
-    )
-    log_unit: Number | None = Field(
-        default=None, ge=1e-9, le=1e9, description="Also read each value on a log scale, which is linear below this."
-    )
+Hyperparameters = Annotated[PPOSettings | SACSettings | EvolutionSettings, chosen_by("trainer_type", HYPERPARAMETERS)]
 
 
 class RewardSignalSettings(Section):
@@ -199,8 +101,10 @@ class BehaviorSettings(Section):
     label = "a behavior"
     retired = ("framework",)
 
-    trainer_type: Literal["ppo", "sac", "poca"] = Field(default="ppo", description="The learning algorithm.")
-    hyperparameters: Annotated[PPOSettings | SACSettings, chosen_by("trainer_type", HYPERPARAMETERS)] = Field(
+    trainer_type: Literal["ppo", "sac", "poca", "evolution"] = Field(
+        default="ppo", description="The learning algorithm."
+    )
+    hyperparameters: Hyperparameters = Field(
         default_factory=dict, validate_default=True, description="The algorithm's settings."
     )
     network_settings: NetworkSettings = Field(default_factory=NetworkSettings, description="The policy's network.")
@@ -231,12 +135,22 @@ class BehaviorSettings(Section):
 
     @model_validator(mode="after")
     def _check_across_sections(self) -> Self:
+        if isinstance(self.hyperparameters, EvolutionSettings):
+            return self._check_evolution()
         memory, batch_size = self.network_settings.memory, self.hyperparameters.batch_size
         if memory and memory.sequence_length > batch_size:
             problem = f"({memory.sequence_length}) must not exceed batch_size ({batch_size})"
             raise KeyProblem("network_settings", "memory", "sequence_length", problem=problem)
         if self.trainer_type == "poca" and getattr(self.hyperparameters, "shared_critic", False):
             raise KeyProblem("hyperparameters", "shared_critic", problem="works only with trainer_type ppo")
+        return self
+
+    def _check_evolution(self) -> Self:
+        parts = {("behavioral_cloning",): self.behavioral_cloning, ("self_play",): self.self_play}
+        learned = {("reward_signals", name): signal for name, signal in self.reward_signals if name != "extrinsic"}
+        for keys, part in (parts | learned).items():
+            if part:
+                raise KeyProblem(*keys, problem="doesn't work with trainer_type evolution")
         return self
 
     @model_validator(mode="after")

@@ -132,10 +132,12 @@ Number = Annotated[float, BeforeValidator(to_number)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
+LearningRate = Annotated[Number, Field(gt=0, le=1)]
 
 Whole = Annotated[int, BeforeValidator(to_whole_number)]
 Count = Annotated[Whole, Field(ge=1, le=10**15)]
 CountOrZero = Annotated[Whole, Field(ge=0, le=10**15)]
+Width = Annotated[Whole, Field(ge=1, le=65536)]
 WholeOrUnset = Annotated[Whole, Field(ge=-1, le=2**32 - 1)]  # ML-Agents writes "none" as -1
 
 Text = Annotated[str, Field(min_length=1)]

@@ -6,15 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
-from playfield.config.behavior import (
-    BehaviorSettings,
-    CloningSettings,
-    GailSettings,
-    NetworkSettings,
-    PPOSettings,
-    RewardSignals,
-    SACSettings,
-)
+from playfield.config.behavior import BehaviorSettings, CloningSettings, GailSettings, RewardSignals
 from playfield.config.fields import (
     DROP_IGNORED_KEYS,
     Count,
@@ -28,17 +20,22 @@ from playfield.config.fields import (
     Whole,
     WholeOrUnset,
 )
+from playfield.config.network import AutoencoderSettings, NetworkSettings
 from playfield.config.origins import Origins
 from playfield.config.parameters import EnvironmentParameter
+from playfield.config.sensing import Sensing
+from playfield.config.trainers import MAX_GAMES, EvolutionSettings, PPOSettings, SACSettings
 from playfield.spec.errors import PlayfieldError, suggest
 
 __all__ = [
+    "AutoencoderSettings",
     "BehaviorSettings",
     "CheckpointSettings",
     "CloningSettings",
     "Config",
     "EngineSettings",
     "EnvSettings",
+    "EvolutionSettings",
     "GailSettings",
     "GameSettings",
     "HeldOutSettings",
@@ -47,6 +44,7 @@ __all__ = [
     "RewardSignals",
     "SACSettings",
     "Section",
+    "Sensing",
     "TorchSettings",
 ]
 
@@ -65,10 +63,11 @@ class ScriptedDemoSettings(Section):
 
 class GameSettings(Section):
     env: Text | None = Field(default=None, description="The environment: a game's name, gym:ID and so on.")
-    count: Whole | None = Field(default=None, ge=1, le=65536, description="Games played at once; null chooses.")
+    count: Whole | None = Field(default=None, ge=1, le=MAX_GAMES, description="Games played at once; null chooses.")
     parameters: dict[str, PlainValue] = Field(
         default_factory=dict, description="Passed to the game, which checks them."
     )
+    sensing: Sensing = Field(default_factory=Sensing, description="What agents are shown of the game, and how often.")
     held_out: dict[str, HeldOutSettings] = Field(
         default_factory=dict, description="Sets evaluated during training; the first picks the best model."
     )

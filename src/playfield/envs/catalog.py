@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from playfield.config.reading import validate
+from playfield.config.sensing import Sensing
 from playfield.envs.environment import Environment
 from playfield.games import GAMES
 from playfield.spec.errors import PlayfieldError, suggest
@@ -49,16 +50,25 @@ def open_environment(
     name: str,
     count: int = 1,
     parameters: Mapping[str, Any] | None = None,
+    sensing: Sensing | None = None,
     *,
     threads: int = 1,
     drawn: bool = False,
     locate: Callable[[str], str] = lambda _: "",
 ) -> Environment:
     """`count` games of a built-in game or of `gym:ID`. `drawn` says that `render` will be called."""
+    sensing = sensing or Sensing()
     if name.startswith(GYM_PREFIX):
         from playfield.envs.gymnasium_env import GymnasiumEnvironment
 
-        return GymnasiumEnvironment(name.removeprefix(GYM_PREFIX), count, parameters or {}, drawn)
-    from playfield.envs.compiled import CompiledEnvironment
+        env_id = name.removeprefix(GYM_PREFIX)
+        env: Environment = GymnasiumEnvironment(env_id, count, parameters or {}, drawn, sensing.frame_skip)
+    else:
+        from playfield.envs.compiled import CompiledEnvironment
 
-    return CompiledEnvironment(name, load_game(name, parameters or {}, locate), count, threads)
+        env = CompiledEnvironment(name, load_game(name, parameters or {}, locate), count, threads, sensing.frame_skip)
+    if not sensing.changes_images:
+        return env
+    from playfield.envs.sensing import SensedEnvironment
+
+    return SensedEnvironment(env, sensing, threads)

@@ -72,11 +72,13 @@ class CheckedBatch(GameBatch):
 
 
 def _observation_space(spec: BehaviorSpec) -> spaces.Space[Any]:
-    parts = {"image": spaces.Box(0, 255, each.shape, np.uint8) for each in spec.sensors if each.kind == "image"}
+    parts: dict[str, spaces.Space[Any]] = {
+        sensor.kind: spaces.Box(0, 255, sensor.shape, np.uint8) for sensor in spec.sensors if sensor.kind == "image"
+    }
     if vectors := [sensor for sensor in spec.sensors if sensor.kind != "image"]:
         bounds = [np.full((2, sensor.size), [[sensor.low], [sensor.high]], np.float32) for sensor in vectors]
         parts["vector"] = spaces.Box(*np.hstack(bounds))
-    return spaces.Dict(dict(parts)) if len(parts) > 1 else parts.popitem()[1]
+    return spaces.Dict(parts) if len(parts) > 1 else parts.popitem()[1]
 
 
 def _action_space(spec: ActionSpec) -> spaces.Space[Any]:

@@ -39,8 +39,8 @@ class CompiledEnvironment(Environment):
         self._on_trial = np.arange(self.batch.count)
         return self._waiting()
 
-    def give_up(self, agents: Array) -> None:
-        self.batch.retire(agents % self.batch.count)
+    def cut_short(self, agents: Array) -> None:
+        self.batch.cut_short(agents % self.batch.count)
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         for behavior, chosen in actions.items():

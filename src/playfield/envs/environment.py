@@ -36,13 +36,17 @@ class Environment(ABC):
         """`reset`, but each game plays one episode and then leaves. Games with one number in `starts` begin alike."""
         raise PlayfieldError(f"{self.name} can't start several games alike.")
 
-    def give_up(self, agents: Array) -> None:
-        """End these agents' trials. The next step still answers their decisions, and has no news of them."""
-        raise NotImplementedError
+    def cut_short(self, agents: Array) -> None:
+        """Have the next step truncate the games of these waiting agents."""
+        raise PlayfieldError(f"{self.name} can't end an episode early.")
 
     def teams(self, behavior: str) -> list[int]:
         """The teams that the behavior's agents are on, in order."""
         return [0]
+
+    @property
+    def frames_per_second(self) -> float:
+        return self.steps_per_second * self.frame_skip
 
     @property
     def is_contest(self) -> bool:
@@ -80,3 +84,23 @@ class Environment(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class Wrapper(Environment):
+    """Another environment's games, shown to their players in another way."""
+
+    def __init__(self, inner: Environment) -> None:
+        self.inner, self.name, self.demo_noise = inner, inner.name, inner.demo_noise
+        self.steps_per_second, self.frame_skip = inner.steps_per_second, inner.frame_skip
+
+    def render(self, width: int = 960, height: int = 540) -> Array:
+        return self.inner.render(width, height)
+
+    def render_skipped(self, width: int = 960, height: int = 540) -> list[Array]:
+        return self.inner.render_skipped(width, height)
+
+    def render_ending(self, width: int = 960, height: int = 540) -> Array | None:
+        return self.inner.render_ending(width, height)
+
+    def close(self) -> None:
+        self.inner.close()

@@ -32,7 +32,7 @@ class GymnasiumEnvironment(Environment):
         self.behaviors = {self._behavior: BehaviorSpec((self._sensor,), self._actions)}
         self.steps_per_second = (first.metadata.get("render_fps") or self.steps_per_second) / frame_skip
         self._skipped: list[Array] = []
-        self._on_trial = False
+        self._on_trial, self._cut = False, set[int]()
         self._waiting, self._playing = np.arange(count), np.ones(count, np.bool_)
         self._decisions = Decisions(
             agents=np.arange(count),
@@ -49,17 +49,16 @@ class GymnasiumEnvironment(Environment):
         seeds = np.random.SeedSequence(seed).generate_state(starts.max() + 1)[starts]
         for agent, env in enumerate(self._copies):
             self._show(agent, *env.reset(seed=int(seeds[agent])))
-        self._on_trial, self._playing[:] = True, True
+        self._on_trial, self._playing[:], self._cut = True, True, set()
         return {self._behavior: Step(self._next_decisions())}
 
-    def give_up(self, agents: Array) -> None:
-        self._playing[agents] = False
+    def cut_short(self, agents: Array) -> None:
+        self._cut.update(agents.tolist())
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
-        rewards, ended, self._skipped = self._decisions.rewards, [], []
+        rewards, ended, cut = self._decisions.rewards, [], self._cut
+        self._skipped, self._cut = [], set()
         for agent, action in zip(self._waiting.tolist(), self._decode(actions[self._behavior]), strict=True):
-            if not self._playing[agent]:
-                continue
             env, reward = self._copies[agent], 0.0
             for frame in range(self.frame_skip):
                 if frame and self._drawn and agent == 0:
@@ -69,7 +68,7 @@ class GymnasiumEnvironment(Environment):
                 if terminated or truncated:
                     break
             rewards[agent] = reward
-            if terminated or truncated:
+            if terminated or truncated or agent in cut:
                 # A copy, since `reset` may write into the same array.
                 ended.append((agent, np.array(self._encode(observation), self._sensor.dtype), not terminated))
                 if self._on_trial:

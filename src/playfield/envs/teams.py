@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playfield.envs.environment import Environment, Steps
+from playfield.envs.environment import Environment, Steps, Wrapper
 from playfield.spec.steps import Actions, Array, Step
 
 
@@ -18,12 +18,11 @@ def without_team(name: str) -> str:
     return name.partition("?team=")[0]
 
 
-class SplitEnvironment(Environment):
+class SplitEnvironment(Wrapper):
     """Each of the `split` behaviors with several teams becomes `Name?team=N`, as in Unity. Agents keep their ids."""
 
     def __init__(self, env: Environment, split: Collection[str]) -> None:
-        self._env, self.name, self.steps_per_second = env, env.name, env.steps_per_second
-        self.frame_skip = env.frame_skip
+        super().__init__(env)
         self.sides: dict[str, Side] = {}
         for behavior in env.behaviors:
             teams = env.teams(behavior)
@@ -33,7 +32,7 @@ class SplitEnvironment(Environment):
         self._rows: dict[str, Array] = {}  # of each split side, among its behavior's waiting decisions
 
     def reset(self, seed: int) -> Steps:
-        return self._split(self._env.reset(seed))
+        return self._split(self.inner.reset(seed))
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         joined = {name: own for name, own in actions.items() if name not in self._rows}
@@ -42,33 +41,21 @@ class SplitEnvironment(Environment):
             order = np.concatenate([self._rows[name] for name in names]).argsort(kind="stable")
             parts = zip(*(actions[name] for name in names), strict=True)
             joined[behavior] = Actions(*(np.concatenate(each)[order] for each in parts))
-        return self._split(self._env.step(joined))
+        return self._split(self.inner.step(joined))
 
     def snapshot(self) -> dict[str, Array] | None:
-        return self._env.snapshot()
+        return self.inner.snapshot()
 
     def restore(self, snapshot: Mapping[str, Array]) -> Steps | None:
-        steps = self._env.restore(snapshot)
+        steps = self.inner.restore(snapshot)
         return None if steps is None else self._split(steps)
 
     def scripted_actions(self, behavior: str) -> Actions:
         rows, everyone = (
             self._rows.get(behavior, slice(None)),
-            self._env.scripted_actions(self.sides[behavior].behavior),
+            self.inner.scripted_actions(self.sides[behavior].behavior),
         )
         return Actions(everyone.continuous[rows], everyone.discrete[rows])
-
-    def render(self, width: int = 960, height: int = 540) -> Array:
-        return self._env.render(width, height)
-
-    def render_skipped(self, width: int = 960, height: int = 540) -> list[Array]:
-        return self._env.render_skipped(width, height)
-
-    def render_ending(self, width: int = 960, height: int = 540) -> Array | None:
-        return self._env.render_ending(width, height)
-
-    def close(self) -> None:
-        self._env.close()
 
     def _split(self, steps: Steps) -> Steps:
         split = {}

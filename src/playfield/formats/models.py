@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from pydantic import TypeAdapter
 
-from playfield.config.schema import Config
+from playfield.config.schema import Config, Sensing
 from playfield.formats.archive import MODEL, load_archive, save_archive
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.spec.errors import PlayfieldError
@@ -23,11 +23,15 @@ class Origin(NamedTuple):
     env: str | None
     parameters: dict[str, Any]
     test_parameters: dict[str, Any]  # what evaluation changes by default
+    sensing: Sensing = Sensing()  # how it was shown its game, and must be shown any other
+
+    def as_data(self) -> dict[str, Any]:
+        return {**self._asdict(), "sensing": self.sensing.model_dump()}
 
     @classmethod
     def of(cls, config: Config, behavior: str, steps: int) -> "Origin":
         game = config.game
-        return cls(behavior, steps, game.env, game.parameters, game.test.parameters if game.test else {})
+        return cls(behavior, steps, game.env, game.parameters, game.test.parameters if game.test else {}, game.sensing)
 
 
 class Model(NamedTuple):
@@ -48,7 +52,7 @@ def set_weights(module: torch.nn.Module, weights: Mapping[str, Array]) -> None:
 
 
 def save_model(path: Path, model: Model) -> None:
-    content = {"design": model.policy.design.as_data(), "origin": model.origin._asdict()}
+    content = {"design": model.policy.design.as_data(), "origin": model.origin.as_data()}
     save_archive(path, MODEL, {**content, "weights": weights_of(model.policy)})
 
 

@@ -36,7 +36,7 @@ def build_onnx(graph: Graph, origin: Origin) -> onnx.ModelProto:
     )
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model(body, ir_version=IR_VERSION, opset_imports=opsets, producer_name="playfield")
-    helper.set_model_props(model, {_ORIGIN_KEY: json.dumps(origin._asdict())})
+    helper.set_model_props(model, {_ORIGIN_KEY: json.dumps(origin.as_data())})
     return model
 
 

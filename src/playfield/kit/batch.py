@@ -65,6 +65,10 @@ class GameBatch:
         smallest = 1 + int(_SECONDS_PER_THREAD / self._seconds_each)
         return sum(map_slices(timed_advance, self.count, self.threads, smallest))
 
+    def cut_short(self, instances: Array) -> None:
+        """Make the next step the last of these instances' episodes."""
+        self.buffers.statuses[instances] = loops.CUT_SHORT
+
     def retire(self, instances: Array) -> None:
         """Have these stand still, at no cost, until the next `reset`."""
         self.buffers.statuses[instances] = loops.RETIRED

@@ -62,7 +62,7 @@ class Game(ABC):
     measures: tuple[str, ...] = ()  # fields reported when an episode ends: one value, or one for each player
     match_parameters: ClassVar[dict[str, Any]] = {}  # what gives it opposing teams, if it has none by default
     steps_per_second: float = 50.0
-    demo_noise: ClassVar[tuple[float, ...]] = ()  # for each part of an action, how often a scripted demonstration slips
+    demo_noise: tuple[float, ...] = ()  # for each part of an action, how often a scripted demonstration slips
     art: ClassVar[Art | None] = None  # the meshes and textures of a 3D picture
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
     camera_samples: ClassVar[int] = 1  # in each pixel of an image sensor

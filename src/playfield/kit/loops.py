@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from playfield.kit.compiling import borrowed, compiled
-from playfield.kit.game import PLAYING, Game, World
+from playfield.kit.game import PLAYING, TRUNCATED, Game, World
 from playfield.kit.random import integer
 from playfield.spec.steps import Array
 
@@ -13,6 +13,7 @@ reset_game, step_game, observe_game, script_game = Game.reset, Game.step, Game.o
 
 RESTART = -1  # as a status: start an episode on the level that is already in its record
 RETIRED = -2  # as a status: stand still until the batch is reset
+CUT_SHORT = -3  # as a status: the next step is the episode's last
 
 
 class Buffers(NamedTuple):
@@ -45,7 +46,8 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
         rewards[:] = 0.0
         if status == RETIRED:
             continue
-        restart = status == RESTART or (status != PLAYING and not restart_at_once)
+        restart = status == RESTART or (status > PLAYING and not restart_at_once)
+        is_last = status == CUT_SHORT
         buffers.statuses[instance] = PLAYING
         # One pass steps or restarts. Both share the calls below, which halves the compile time.
         while True:
@@ -62,9 +64,10 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
                     if skipped and instance == 0:
                         buffers.skipped_states[skipped - 1] = state
                     state.steps += 1
-                    status = buffers.statuses[instance] = step_game(state, world, buffers.actions[:, instance], rewards)
+                    status = step_game(state, world, buffers.actions[:, instance], rewards)
                     if status != PLAYING:
                         break
+                status = buffers.statuses[instance] = TRUNCATED if is_last and status == PLAYING else status
             for player in range(len(rewards)):
                 observe_game(state, world, player, frame)
                 _push_frame(buffers.observations[player, instance], frame, buffers.stacks[player])

@@ -20,8 +20,8 @@ class PolicyActor(Actor):
     def __init__(
         self, policy: Policy, seed: int | np.random.Generator, deterministic: bool = False, threads: int = 1
     ) -> None:
-        self._policy, self._deterministic, self._threads = policy, deterministic, threads
-        self._random = np.random.default_rng(seed)
+        self._policy, self._threads, self._random = policy, threads, np.random.default_rng(seed)
+        self._deterministic = deterministic or policy.design.network.deterministic
 
     def act(self, decisions: Decisions) -> Actions:
         policy, spec = self._policy, self._policy.design.spec
@@ -30,10 +30,15 @@ class PolicyActor(Actor):
             choose_actions(policy, decisions, self._random, self._threads, chosen)
             return policy.to_actions(chosen[:, 0])
         require_finite(decisions, spec.sensors)
-        masks = None if decisions.masks is None else torch.from_numpy(decisions.masks).to(policy.device)
-        with torch.no_grad():
-            distribution, _ = policy(policy.prepare(decisions.observations), masks)
-        return policy.to_actions(distribution.mode().numpy(force=True).T)
+
+        @torch.no_grad()
+        def likeliest(rows: slice) -> Array:
+            masks = None if decisions.masks is None else torch.from_numpy(decisions.masks[rows]).to(policy.device)
+            distribution, _ = policy(policy.prepare([values[rows] for values in decisions.observations]), masks)
+            return distribution.mode().numpy(force=True).T
+
+        fewest = rows_per_thread(policy.design.multiplications)
+        return policy.to_actions(np.concatenate(map_slices(likeliest, len(decisions), self._threads, fewest)))
 
 
 class ScriptedActor(Actor):
@@ -77,12 +82,13 @@ def choose_actions(
             raise DivergenceError("The network's outputs aren't finite. If it is training, try a lower learning_rate.")
         return values
 
-    return np.concatenate(map_slices(choose, len(decisions), threads, rows_per_thread(policy.design.weight_count)), 1)
+    fewest = rows_per_thread(policy.design.multiplications)
+    return np.concatenate(map_slices(choose, len(decisions), threads, fewest), 1)
 
 
 def require_finite(batch: AgentBatch, sensors: Sequence[Sensor]) -> None:
     for values, sensor in zip(batch.observations, sensors, strict=True):
-        if not (finite := np.isfinite(values)).all():
+        if sensor.kind != "image" and not (finite := np.isfinite(values)).all():
             row, *place = np.argwhere(~finite)[0].tolist()
             agent, value = batch.agents[row], values[row, *place]
             raise PlayfieldError(f"Agent {agent} observed {value} at {place} of '{sensor.name}'.")

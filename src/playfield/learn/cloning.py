@@ -12,9 +12,7 @@ from playfield.learn.losses import scheduled
 from playfield.learn.optimizer import Optimizer, minibatches_of
 from playfield.nets.policy import Inputs, Policy
 from playfield.spec.demonstration import Demonstration
-from playfield.spec.steps import Array
-
-_CHUNK = 4096
+from playfield.spec.steps import Actions, Array
 
 
 def examples(policy: Policy, demonstration: Demonstration, rows: Array) -> tuple[Inputs, Tensor]:
@@ -23,7 +21,7 @@ def examples(policy: Policy, demonstration: Demonstration, rows: Array) -> tuple
     Continuous actions are stretched back to the range that it samples in, so that a clone acts at their size.
     """
     continuous, discrete = demonstration.actions
-    actions = np.vstack([continuous[rows].T * policy.design.network.action_range, discrete[rows].T], dtype=np.float32)
+    actions = np.ascontiguousarray(policy.to_parts(Actions(continuous[rows], discrete[rows])).T)
     inputs = policy.prepare([values[rows] for values in demonstration.observations])
     return inputs, torch.from_numpy(actions).to(policy.device)
 
@@ -47,7 +45,7 @@ class Cloning:
     @torch.inference_mode()
     def fit(self, rows: Array) -> Fit:
         continuous, totals = self.policy.design.spec.actions.continuous, torch.zeros(())
-        for chunk in np.array_split(rows, len(rows) // _CHUNK + 1):
+        for chunk in np.array_split(rows, len(rows) // self.policy.design.chunk + 1):
             inputs, actions = examples(self.policy, self.demonstration, chunk)
             errors = (self.policy(inputs)[0].mode() - actions).cpu()
             loss = self._losses(chunk, slice(None))[0].cpu()[None] * len(chunk)

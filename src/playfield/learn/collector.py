@@ -10,7 +10,7 @@ from playfield.formats.archive import Tree
 from playfield.kit.threads import map_slices
 from playfield.learn.episodes import EpisodeTracker
 from playfield.spec.errors import PlayfieldError
-from playfield.spec.steps import Actions, Decisions, Step
+from playfield.spec.steps import Actions, Array, Decisions, Step
 
 
 class Actor(Protocol):
@@ -32,9 +32,10 @@ class Collector:
         self.episodes = {behavior: EpisodeTracker() for behavior in actors}
         self.steps: Steps = {}
 
-    def reset(self, seed: int) -> None:
+    def reset(self, seed: int, trials: Array | None = None) -> None:
+        """`trials` are the starts, if each game is to play only one episode."""
         self.episodes = {behavior: EpisodeTracker() for behavior in self.actors}
-        self._receive(self.env.reset(seed))
+        self._receive(self.env.reset(seed) if trials is None else self.env.start_trials(seed, trials))
 
     def step(self) -> dict[str, Actions]:
         """Have the waiting agents act, and run the environment until it has news. Returns what they did."""

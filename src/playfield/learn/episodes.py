@@ -5,7 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from playfield.formats.archive import Tree
-from playfield.spec.steps import AgentBatch, Array, Endings, Step
+from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import AgentBatch, Endings, Step, room_for
+
+MAX_EPISODE_STEPS = 100_000
 
 
 class Episode(NamedTuple):
@@ -18,12 +21,11 @@ class Episode(NamedTuple):
     truncated: bool = False
 
 
-def room_for(table: Array, agents: Array, fill: int = 0) -> Array:
-    """`table`, whose last axis is the agent, grown if need be to hold these."""
-    missing = int(agents.max(initial=-1)) + 1 - table.shape[-1]
-    if missing <= 0:
-        return table
-    return np.concatenate([table, np.full((*table.shape[:-1], max(missing, table.shape[-1])), fill, table.dtype)], -1)
+def endless(env: str) -> PlayfieldError:
+    return PlayfieldError(
+        f"An episode of {env} hasn't ended after {MAX_EPISODE_STEPS:,} steps, so it can't be scored. "
+        "Give a Gymnasium environment a limit with --param max_episode_steps=N."
+    )
 
 
 class EpisodeTracker:

@@ -49,6 +49,6 @@ class Explorer:
                 rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
                 rollout.values[rows] = policy.values(rollout.inputs_at(rows)).T
 
-        map_slices(estimate, len(missing), self._threads, rows_per_thread(policy.design.weight_count))
+        map_slices(estimate, len(missing), self._threads, rows_per_thread(policy.design.multiplications))
         if not np.isfinite(rollout.values[rollout.newest]).all():
             require_finite(decisions, self._sensors)

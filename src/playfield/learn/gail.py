@@ -25,7 +25,6 @@ from playfield.spec.steps import Array
 _LARGEST_REWARD = -math.log(1e-7)
 _LONGEST_AFTERLIFE = 1000  # steps, for a gamma of 1
 _INFORMATION_LIMIT, _MULTIPLIER_RATE = 0.5, 5e-4
-_CHUNK = 2048
 
 
 class Gail(RewardSignal):
@@ -48,26 +47,30 @@ class Gail(RewardSignal):
         self._settings, self._policy, self._random, self._threads = settings, policy, random, threads
         self._demonstration, self._demonstrated_rows = demonstration, np.flatnonzero(demonstration.acted)
         self._normalizer = None
-        if settings.network_settings.normalize and not policy.normalizers:  # the policy's inputs are all it gets
+        if settings.network_settings.normalize and policy.design.features and not policy.normalizers:
+            # The policy's inputs are all that it gets.
             self._normalizer = Normalizer(policy.design.input_size)
             self._normalizer.update(torch.cat(policy.features(demonstration.observations), 1))
             self._normalizer.to(policy.device)
-        width = self._demonstrated(self._demonstrated_rows[:1]).shape[1]
+        images = list(policy.design.images.values())
+        width = self._demonstrated(self._demonstrated_rows[:1]).shape[1] - sum(sensor.size for sensor in images)
         generator = torch.Generator().manual_seed(int(random.integers(2**63)))
-        self._discriminator = Discriminator(width, settings.network_settings, settings.use_vail, generator)
+        self._discriminator = Discriminator(width, images, settings.network_settings, settings.use_vail, generator)
         self._optimizer = Optimizer(self._discriminator.to(policy.device), threads=threads)
         self._multiplier = 0.0  # of VAIL's limit on information
 
     def rewards(self, rollout: Rollout) -> Array:
         transitions, rewards = rollout.transition_rows(), np.zeros(rollout.size, np.float32)
 
+        chunk = self._policy.design.chunk
+
         @torch.inference_mode()
         def judge(part: slice) -> None:
-            for rows in np.array_split(transitions[part], (part.stop - part.start) // _CHUNK + 1):
+            for rows in np.array_split(transitions[part], (part.stop - part.start) // chunk + 1):
                 logits, _ = self._discriminator(self._played(rollout, rows))
                 rewards[rows] = functional.softplus(logits).clamp_(max=_LARGEST_REWARD).numpy(force=True)
 
-        map_slices(judge, len(transitions), self._threads, _CHUNK // 2)
+        map_slices(judge, len(transitions), self._threads, chunk // 2)
         rewards[rollout.links["terminal"][: rollout.size]] /= max(1 - self.gamma, 1 / _LONGEST_AFTERLIFE)
         return rewards
 
@@ -133,12 +136,13 @@ class Gail(RewardSignal):
 
     def _features(self, inputs: Inputs, actions: Tensor, terminal: Array) -> Tensor:
         """What the discriminator sees of each step, [steps, features]."""
-        parts = [values.float() for values in inputs]
-        if self._normalizer:
-            parts = [self._normalizer(torch.cat(parts, 1))]
+        values, *images = inputs
+        parts = [self._normalizer(values.float()) if self._normalizer else values.float()]
         if self._settings.use_actions:
-            spec, limit = self._policy.design.spec.actions, self._policy.design.network.action_range
-            parts.append(actions[: spec.continuous].T.clamp(-limit, limit) / limit)  # as the environment got them
+            spec, network = self._policy.design.spec.actions, self._policy.design.network
+            scaled = actions[: spec.continuous].T / network.action_range
+            parts.append(scaled.tanh() if network.squash_actions else scaled.clamp(-1, 1))  # as the game got them
             for choices, size in zip(actions[spec.continuous :], spec.branches, strict=True):
                 parts.append(functional.one_hot(choices.long(), size))
-        return torch.cat([*parts, torch.from_numpy(terminal[:, None]).to(actions.device)], 1)
+        parts.append(torch.from_numpy(terminal[:, None]).to(actions.device))
+        return torch.cat([*parts, *(image.flatten(1) / 255 for image in images)], 1)

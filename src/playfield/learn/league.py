@@ -20,7 +20,7 @@ def self_playing_teams(env: Environment, behaviors: Iterable[str]) -> list[int]:
 
 
 class League:
-    """Behaviors without `self_play` learn all the time, with all their agents."""
+    """The Arena of PPO. Behaviors without `self_play` learn all the time, with all their agents."""
 
     def __init__(
         self, env: Environment, trainers: Mapping[str, PPO], seed_for: Callable[[str], int], threads: int = 1
@@ -35,15 +35,17 @@ class League:
         self._unfinished: dict[str, set[int]] = {}  # the learning agents still in their first episode of the turn
         self._begin_turn(min(self_playing_teams(env, self.pools), default=0))
 
+    @property
+    def ratings(self) -> dict[str, float]:
+        return {name: pool.latest.elo for name, pool in self.pools.items()}
+
     def reset(self) -> None:
-        """Start the games again, from a seed that depends on how far training has come."""
         steps = sum(trainer.steps for trainer in self._trainers.values())
         self._collector.reset(self._seed_for(f"games from step {steps}"))
         firsts = {name: self._collector.steps.get(self._learners[name]) for name in self._began_at}
         self._unfinished = {name: set(step.decisions.agents.tolist() if step else ()) for name, step in firsts.items()}
 
     def step(self) -> dict[str, list[Episode]]:
-        """Returns the episodes that each behavior's learning agents finished."""
         for name, pool in self.pools.items():
             if not pool.snapshots:  # only now are the starting weights certain
                 pool.save_if_due(self._trainers[name].steps)
@@ -59,14 +61,12 @@ class League:
         return episodes
 
     def snapshot(self) -> Tree | None:
-        """The state of self-play, if there is any."""
         pools = {name: pool.snapshot() for name, pool in self.pools.items()}
         unfinished = {name: np.array(sorted(agents), np.int64) for name, agents in self._unfinished.items()}
         turn = {"team": self.learning_team, "began_at": self._began_at, "unfinished": unfinished}
         return {"pools": pools, **turn} if pools else None
 
     def restore(self, snapshot: Tree | None) -> bool:
-        """Call it once the trainers are restored. Returns whether the same behaviors self-play as before."""
         saved = snapshot["pools"] if snapshot else {}
         for name in saved.keys() & self.pools.keys():
             self.pools[name].restore(saved[name])
@@ -80,8 +80,11 @@ class League:
     def snapshot_games(self) -> Tree | None:
         return self._collector.snapshot()
 
-    def restore_games(self, snapshot: Tree) -> bool:
-        return self._collector.restore(snapshot)
+    def restore_games(self, snapshot: Tree, trainers: dict[str, Tree]) -> bool:
+        if fits := self._collector.restore(snapshot):
+            for name, trainer in self._trainers.items():
+                trainer.restore_rollout(trainers[name])
+        return fits
 
     def _begin_turn(self, team: int) -> None:
         self.learning_team, sides = team, self.env.sides

@@ -36,9 +36,9 @@ class DivergenceError(PlayfieldError):
     """The weights can no longer be trusted, so they must not replace saved ones."""
 
 
-def rows_per_thread(weights: int) -> int:
-    """The fewest rows worth a thread, for a network with this many weights."""
-    return max(_MULTIPLIES_PER_THREAD // max(weights, 1), 16)
+def rows_per_thread(multiplications: int) -> int:
+    """The fewest rows worth a thread, when each takes this many."""
+    return max(_MULTIPLIES_PER_THREAD // max(multiplications, 1), 16 if multiplications < 10**6 else 8)
 
 
 def orthogonalize(matrix: Tensor, steps: int = 5) -> Tensor:
@@ -66,11 +66,14 @@ class Optimizer:
         momentum: float = 0.9,
         max_grad_norm: float | None = None,
         threads: int = 1,
+        multiplications: int = 0,
     ) -> None:
+        """`multiplications` are a sample's, where a convolution makes them more than the weights."""
         self._muon, self._weight_decay = muon, weight_decay
         self._momentum, self._max_grad_norm, self._threads = momentum, max_grad_norm, threads
         self._parameters = list(module.parameters())
         self._flat = torch.cat([parameter.detach().reshape(-1) for parameter in self._parameters])
+        self._fewest_rows = rows_per_thread(3 * max(len(self._flat), multiplications))
         self._spans: dict[nn.Parameter, slice] = {}
         start = 0
         for parameter in self._parameters:
@@ -105,7 +108,7 @@ class Optimizer:
             flat, gradients = self._buffer(next(free))
             return flat, differentiate(rows, gradients)
 
-        (gradient, figures), *others = map_slices(work, count, self._threads, rows_per_thread(3 * len(self._flat)))
+        (gradient, figures), *others = map_slices(work, count, self._threads, self._fewest_rows)
         for its_gradient, its_figures in others:
             gradient += its_gradient
             figures = np.add(figures, its_figures).tolist()
@@ -165,6 +168,7 @@ def optimizer_for(policy: Policy, settings: PPOSettings, threads: int) -> Optimi
         momentum=settings.momentum,
         max_grad_norm=settings.max_grad_norm,
         threads=threads,
+        multiplications=policy.design.multiplications,
     )
 
 

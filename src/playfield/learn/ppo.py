@@ -24,7 +24,7 @@ from playfield.spec.steps import Actions, Array, Decisions, Step
 
 
 class PPO:
-    """An Actor that learns whenever it has seen `buffer_size` transitions, until `max_steps`."""
+    """An Actor and a Trainer that learns whenever it has seen `buffer_size` transitions, until `max_steps`."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class PPO:
         assert isinstance(settings.hyperparameters, PPOSettings)
         self.policy, self.settings, self.signals = policy, settings, signals
         self.steps = 0
-        self.statistics: defaultdict[str, list[float]] = defaultdict(list)  # by TensorBoard tag, for whoever reports
+        self.statistics: defaultdict[str, list[float]] = defaultdict(list)
         self._ppo, self._random = settings.hyperparameters, random
         self._optimizer = optimizer_for(policy, self._ppo, threads)
         self._cloning = cloned and GuidedCloning(Cloning(policy, cloned, self._optimizer.twin()), settings, random)
@@ -53,13 +53,7 @@ class PPO:
         return self.steps >= self.settings.max_steps
 
     @property
-    def just_updated(self) -> bool:
-        """The moment to save: the policy is new, and there is next to no experience to store."""
-        return self.steps == self.updated_at
-
-    @property
     def updated_at(self) -> int:
-        """The step of the last update."""
         return self.steps - self._rollout.transitions
 
     def act(self, decisions: Decisions) -> Actions:

@@ -8,11 +8,10 @@ import numpy as np
 from playfield.envs.environment import Environment, Noise
 from playfield.learn.actors import RandomActor
 from playfield.learn.collector import Actor, Collector
-from playfield.learn.episodes import room_for
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.errors import PlayfieldError
-from playfield.spec.steps import Actions, AgentBatch, Array, Decisions, Step
+from playfield.spec.steps import Actions, AgentBatch, Array, Decisions, Step, room_for
 
 
 def record(

@@ -5,9 +5,8 @@ import torch
 from torch import Tensor
 
 from playfield.formats.archive import Tree
-from playfield.learn.episodes import room_for
 from playfield.nets.policy import Policy
-from playfield.spec.steps import AgentBatch, Array, Decisions, Endings
+from playfield.spec.steps import AgentBatch, Array, Decisions, Endings, room_for
 
 NONE = -1
 
@@ -77,9 +76,8 @@ class Rollout:
     def snapshot(self) -> Tree:
         filled = self.newest.start  # the newest rows are still to be acted on
         return {
-            "inputs": {
-                str(i): inputs[:filled].float().numpy(force=True).copy() for i, inputs in enumerate(self.inputs)
-            },
+            "inputs": {"0": self.inputs[0][:filled].float().numpy(force=True).copy()},
+            "images": {str(i): images[:filled].numpy(force=True).copy() for i, images in enumerate(self.inputs[1:])},
             "allowed": self.allowed[: self.size].copy(),
             "chosen": self.chosen[:filled].copy(),
             "values": np.where(self.links["valued"][:filled, None], self.values[:filled], np.float32(0)),
@@ -93,6 +91,8 @@ class Rollout:
         size, filled = len(snapshot["allowed"]), len(snapshot["chosen"])
         self._reserve(size)
         self.inputs[0][:filled] = torch.tensor(np.hstack([*snapshot["inputs"].values()]))
+        for index, images in enumerate(self.inputs[1:]):
+            images[:filled] = torch.tensor(snapshot["images"][str(index)])
         self.allowed[:size] = snapshot["allowed"]
         self.chosen[:filled], self.values[:filled] = snapshot["chosen"], snapshot["values"]
         for name, saved in snapshot["links"].items():

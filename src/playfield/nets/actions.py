@@ -63,34 +63,36 @@ class ActionHead(nn.Module):
         """The outputs that it reads together: the means if there are any, then each branch's logits."""
         return _slices([self.spec.continuous, *self.spec.branches])
 
-    def write(self, graph: Graph, groups: list[str], action_range: float) -> None:
-        """Finish the graph with Unity's action outputs: sampled, deterministic, and their sizes."""
+    def write(self, graph: Graph, groups: list[str], action_range: float, squash: bool, deterministic: bool) -> None:
+        """Finish the graph with Unity's action outputs: sampled (unless `deterministic`), likeliest, and sizes."""
         if self.log_std is not None:
-            _write_continuous(graph, groups[0], self.log_std, action_range)
+            _write_continuous(graph, groups[0], self.log_std, action_range, squash, deterministic)
         if branches := self.spec.branches:
-            _write_discrete(graph, groups[-len(branches) :], branches)
+            _write_discrete(graph, groups[-len(branches) :], branches, deterministic)
 
 
-def _write_continuous(graph: Graph, mean: str, log_std: Tensor, limit: float) -> None:
-    noise = graph.add("Mul", graph.add("RandomNormalLike", mean, dtype=FLOAT), log_std.exp().T)
-    for name, value in (
-        ("continuous_actions", graph.add("Add", mean, noise)),
-        ("deterministic_continuous_actions", mean),
-    ):
-        graph.output(name, graph.add("Div", graph.add("Clip", value, min=-limit, max=limit), limit), len(log_std))
+def _write_continuous(graph: Graph, mean: str, log_std: Tensor, limit: float, squash: bool, exact: bool) -> None:
+    sample = mean
+    if not exact:
+        noise = graph.add("Mul", graph.add("RandomNormalLike", mean, dtype=FLOAT), log_std.exp().T)
+        sample = graph.add("Add", mean, noise)
+    for name, value in (("continuous_actions", sample), ("deterministic_continuous_actions", mean)):
+        scaled = graph.add("Div", value if squash else graph.add("Clip", value, min=-limit, max=limit), limit)
+        graph.output(name, graph.add("Tanh", scaled) if squash else scaled, len(log_std))
     graph.constant_output("continuous_action_output_shape", [len(log_std)])
 
 
-def _write_discrete(graph: Graph, logits: list[str], branches: tuple[int, ...]) -> None:
+def _write_discrete(graph: Graph, logits: list[str], branches: tuple[int, ...], exact: bool) -> None:
     masks, samples, modes = graph.input("action_masks", sum(branches)), [], []
     for branch, choices in zip(logits, _slices(branches), strict=True):
         allowed = graph.columns(masks, choices.start, choices.stop)
         penalty = graph.add("Mul", graph.add("Sub", allowed, 1.0), -FORBIDDEN)
         masked = graph.add("Add", graph.add("Mul", branch, allowed), penalty)
-        log_softmax = graph.add("Log", graph.add("Softmax", masked, axis=1))
-        samples.append(graph.add("Multinomial", log_softmax, dtype=INT64, sample_size=1))
+        if not exact:
+            log_softmax = graph.add("Log", graph.add("Softmax", masked, axis=1))
+            samples.append(graph.add("Multinomial", log_softmax, dtype=INT64, sample_size=1))
         modes.append(graph.add("ArgMax", masked, axis=1, keepdims=1))
-    graph.output("discrete_actions", graph.join(samples), len(branches), dtype=INT64)
+    graph.output("discrete_actions", graph.join(samples or modes), len(branches), dtype=INT64)
     graph.output("deterministic_discrete_actions", graph.join(modes), len(branches), dtype=INT64)
     graph.constant_output("discrete_action_output_shape", [branches])
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from playfield.spec.steps import Array
 
-ACTIVATIONS = ("relu", "tanh", "swish")
-_RELU, _TANH = 0, 1
+ACTIVATIONS = ("relu", "tanh", "swish", "linear")
+_RELU, _TANH, _SWISH = 0, 1, 2
 _ZERO, _ONE, _TWO = np.float32(0), np.float32(1), np.float32(2)
 _SATURATED, _HALVINGS = np.float32(18), 5
 _TAYLOR = tuple(np.float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1, 1))
@@ -20,7 +20,7 @@ def forward(
 ) -> tuple[Array, Array]:
     """The outputs [outputs, batch], and the hidden values [layers, (after, before activation), batch, units]."""
     layers = len(weights) - 1
-    hidden = np.empty((layers, 1 if activation <= _TANH else 2, len(inputs), len(biases[0])), np.float32)
+    hidden = np.empty((layers, 2 if activation == _SWISH else 1, len(inputs), len(biases[0])), np.float32)
     values = inputs
     for layer in range(layers):
         sums, bias = np.dot(values, weights[layer].T, hidden[layer, -1]), biases[layer]
@@ -59,6 +59,33 @@ def backward(
             _differentiate(hidden[layer - 1, -1].reshape(-1), slopes.reshape(-1), activation)
 
 
+def forward_each(genes: Array, sizes: Array, owners: Array, activation: int, inputs: Array, outputs: Array) -> None:
+    """Run each row of `inputs` through a perceptron of its own, into a column of `outputs`.
+
+    Row i's has the layers `sizes[owners[i]]`, from the inputs on and padded with 0, and `genes[owners[i]]` lists each
+    layer's weights and then its biases.
+    """
+    values, sums = np.empty(sizes.max(), np.float32), np.empty(sizes.max(), np.float32)
+    for row in range(len(owners)):
+        own, widths, start = genes[owners[row]], sizes[owners[row]], 0
+        for i in range(inputs.shape[1]):
+            values[i] = inputs[row, i]
+        for layer in range(1, len(widths)):
+            width, units = widths[layer - 1], widths[layer]
+            if units == 0:
+                break
+            if layer > 1:
+                _activate(values[:width], values[:width], activation)
+            for unit in range(units):
+                total, weights = own[start + units * width + unit], own[start + unit * width :]
+                for i in range(width):
+                    total += weights[i] * values[i]
+                sums[unit] = total
+            values, sums, start = sums, values, start + units * (width + 1)
+        for i in range(len(outputs)):
+            outputs[i, row] = values[i]
+
+
 def _activate(sums: Array, values: Array, activation: int) -> None:
     """Only swish needs its sums later, so for the others `values` is the same array."""
     if activation == _RELU:
@@ -67,7 +94,7 @@ def _activate(sums: Array, values: Array, activation: int) -> None:
     elif activation == _TANH:
         for i in range(len(sums)):
             sums[i] = _TWO * _sigmoid(_TWO * sums[i]) - _ONE
-    else:
+    elif activation == _SWISH:
         for i in range(len(sums)):
             values[i] = sums[i] * _sigmoid(sums[i])
 
@@ -80,7 +107,7 @@ def _differentiate(kept: Array, slopes: Array, activation: int) -> None:
     elif activation == _TANH:
         for i in range(len(kept)):
             slopes[i] *= _ONE - kept[i] * kept[i]
-    else:
+    elif activation == _SWISH:
         for i in range(len(kept)):
             gate = _sigmoid(kept[i])
             slopes[i] *= gate * (_ONE + kept[i] * (_ONE - gate))

@@ -107,11 +107,11 @@ class Features:
         self.size = step.size
 
 
-def features_for(spec: BehaviorSpec, settings: NetworkSettings) -> list[Features]:
-    """Of each sensor that the network reads."""
+def sensors_read(spec: BehaviorSpec, settings: NetworkSettings, kind: str) -> dict[int, Sensor]:
+    """Those of one kind that the network reads, by their place among all."""
     names = [sensor.name for sensor in spec.sensors]
     for name in settings.sensors or ():
         if name not in names:
             raise PlayfieldError(f"network_settings.sensors: there is no sensor '{name}'. {suggest(name, names)}")
     read = settings.sensors or names
-    return [Features(index, sensor, settings) for index, sensor in enumerate(spec.sensors) if sensor.name in read]
+    return {index: sensor for index, sensor in enumerate(spec.sensors) if sensor.name in read and sensor.kind == kind}

@@ -21,21 +21,22 @@ _MOST_COMPILED_LAYERS = 8  # each depth is compiled apart
 _kernel: Callable[[Any], Any] = cache(compiled)
 
 
-class _Activation(NamedTuple):
+class Activation(NamedTuple):
     forward: Callable[[Tensor], Tensor]
     write: Callable[[Graph, str], str]
 
 
-_ACTIVATIONS = {
-    "swish": _Activation(functional.silu, lambda graph, values: graph.add("Mul", values, graph.add("Sigmoid", values))),
-    "relu": _Activation(torch.relu_, lambda graph, values: graph.add("Relu", values)),
-    "tanh": _Activation(torch.tanh_, lambda graph, values: graph.add("Tanh", values)),
+ACTIVATIONS = {
+    "swish": Activation(functional.silu, lambda graph, values: graph.add("Mul", values, graph.add("Sigmoid", values))),
+    "relu": Activation(torch.relu_, lambda graph, values: graph.add("Relu", values)),
+    "tanh": Activation(torch.tanh_, lambda graph, values: graph.add("Tanh", values)),
+    "linear": Activation(lambda values: values, lambda graph, values: values),
 }
 
 
 def layer_sizes(inputs: int, settings: NetworkSettings, outputs: int) -> list[tuple[int, int]]:
     """The (inputs, outputs) of each layer."""
-    return list(itertools.pairwise([inputs, *[settings.hidden_units] * max(settings.num_layers, 1), outputs]))
+    return list(itertools.pairwise([inputs, *settings.widths, outputs]))
 
 
 class Dense(nn.Module):
@@ -46,6 +47,10 @@ class Dense(nn.Module):
         weight = torch.randn(len(gains), inputs, generator=generator) * torch.tensor(gains)[:, None]
         self.weight = nn.Parameter(weight / max(inputs, 1) ** 0.5)
         self.bias = nn.Parameter(torch.zeros(len(gains)))
+
+    def forward(self, values: Tensor) -> Tensor:
+        """In the precision of `values`."""
+        return functional.linear(values, as_type(self.weight, values.dtype), as_type(self.bias, values.dtype))
 
     def write(self, graph: Graph, values: str, outputs: slice = slice(None)) -> str:
         return graph.add("Gemm", values, self.weight[outputs], self.bias[outputs], transB=1)
@@ -69,24 +74,25 @@ class Perceptron(nn.Module):
         # Looking a parameter up through its modules takes as long as a small tensor operation.
         self._weights, self._biases = list(self.parameters())[::2], list(self.parameters())[1::2]
         self._views: dict[int, _Views] = {}
+        self._compiles = len(set(settings.widths)) == 1 and len(self._weights) <= _MOST_COMPILED_LAYERS
 
     def forward(self, values: Tensor) -> Tensor:
         """Hidden layers work in the precision of `values`; the outputs are always float32."""
-        activate, dtype = _ACTIVATIONS[self.activation].forward, values.dtype
+        activate = ACTIVATIONS[self.activation].forward
         for layer in cast(Iterable[Dense], self.hidden):
-            values = activate(functional.linear(values, _as(layer.weight, dtype), _as(layer.bias, dtype)))
+            values = activate(layer.forward(values))
         output = self.output
-        return torch.addmm(output.bias.unsqueeze(1), output.weight, _as(values, torch.float32).t())
+        return torch.addmm(output.bias.unsqueeze(1), output.weight, as_type(values, torch.float32).t())
 
-    def run(self, values: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
+    def run(self, values: Tensor, *images: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
         """The outputs, and a function that writes the gradients once the outputs have been overwritten with theirs."""
-        if values.is_cpu and values.dtype == torch.float32 and len(self._weights) <= _MOST_COMPILED_LAYERS:
+        if self._compiles and not images and values.is_cpu and values.dtype == torch.float32:
             return self._run_compiled(values.numpy())
-        outputs = self.forward(values)
+        outputs = self.forward(values, *images)
         array = outputs.numpy(force=True)
 
         def backward(gradients: Gradients) -> None:
-            parameters = self._weights + self._biases
+            parameters = list(self.parameters())
             found = torch.autograd.grad(outputs, parameters, torch.as_tensor(array, device=outputs.device))
             torch._foreach_copy_([gradients[parameter] for parameter in parameters], list(found))
 
@@ -116,10 +122,10 @@ class Perceptron(nn.Module):
     def write(self, graph: Graph, values: str, groups: Sequence[slice]) -> list[str]:
         """One [batch, outputs] value for each of the `groups` of outputs. Outputs in no group aren't written."""
         for layer in cast(Iterable[Dense], self.hidden):
-            values = _ACTIVATIONS[self.activation].write(graph, layer.write(graph, values))
+            values = ACTIVATIONS[self.activation].write(graph, layer.write(graph, values))
         return [self.output.write(graph, values, group) for group in groups]
 
 
-def _as(values: Tensor, dtype: torch.dtype) -> Tensor:
+def as_type(values: Tensor, dtype: torch.dtype) -> Tensor:
     """Even a cast that does nothing would hand the GIL to another thread, and wait to get it back."""
     return values if values.dtype == dtype else values.to(dtype)

@@ -15,21 +15,27 @@ from playfield.config.schema import NetworkSettings
 from playfield.kit.compiling import compiled
 from playfield.nets import sampling
 from playfield.nets.actions import ActionHead, Distribution
-from playfield.nets.features import Features, features_for
+from playfield.nets.encoders import EncoderPlan
+from playfield.nets.features import Features, sensors_read
 from playfield.nets.graph import Graph
-from playfield.nets.layers import Gradients, Perceptron, layer_sizes
+from playfield.nets.layers import Dense, Gradients, layer_sizes
 from playfield.nets.normalizer import Normalizer
-from playfield.spec.behavior import BehaviorSpec
+from playfield.nets.towers import Tower
+from playfield.spec.behavior import BehaviorSpec, Sensor
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
-Inputs = Sequence[Tensor]  # observations as the network reads them; all the vector sensors make one tensor
+# Observations as the network reads them: the vector sensors as one tensor, and then each image, still uint8.
+Inputs = Sequence[Tensor]
 # The config keys without which a policy's weights mean nothing.
 SHAPE_KEYS = (
     *(("network_settings", key) for key in ("hidden_units", "num_layers", "normalize", "activation", "action_range")),
     *(("network_settings", key) for key in ("sensors", "frame_changes", "point_size", "log_unit")),
+    *(("network_settings", key) for key in ("hidden_layers", "squash_actions")),
     ("hyperparameters", "shared_critic"),
 )
+IMAGE_KEYS = tuple(("network_settings", key) for key in ("vis_encode_type", "convolutions", "center_pixels", "code"))
+_NEARLY_ONE = 0.99
 _NO_STD, _NO_MASKS = np.zeros(0, np.float32), np.zeros((0, 0), np.bool_)
 
 
@@ -44,7 +50,16 @@ class PolicyDesign:
 
     @cached_property
     def features(self) -> list[Features]:
-        return features_for(self.spec, self.network)
+        vectors = sensors_read(self.spec, self.network, "vector")
+        return [Features(index, sensor, self.network) for index, sensor in vectors.items()]
+
+    @cached_property
+    def images(self) -> dict[int, Sensor]:
+        return sensors_read(self.spec, self.network, "image")
+
+    @cached_property
+    def encoders(self) -> list[EncoderPlan]:
+        return [EncoderPlan(sensor, self.network) for sensor in self.images.values()]
 
     @property
     def input_size(self) -> int:
@@ -52,13 +67,25 @@ class PolicyDesign:
 
     @cached_property
     def weight_count(self) -> int:
-        """About how many weights there are, which is also the multiplications for one sample."""
+        """Biases aside."""
+        return self._count(sum(each.weights for each in self.encoders))
+
+    @cached_property
+    def multiplications(self) -> int:
+        """For one sample."""
+        return self._count(sum(each.multiplications for each in self.encoders))
+
+    @property
+    def chunk(self) -> int:
+        """How many rows to run at once, where there is a choice. More images would fall out of the cache."""
+        return 256 if self.images else 2048
+
+    def _count(self, in_encoders: int) -> int:
         action_outputs = self.spec.actions.continuous + sum(self.spec.actions.branches)
-        signals = len(self.signals)
+        signals, inputs = len(self.signals), self.input_size + sum(each.size for each in self.encoders)
         outputs = [action_outputs + signals] if self.shared_critic else [action_outputs, signals]
-        return sum(
-            rows * columns for size in outputs for rows, columns in layer_sizes(self.input_size, self.network, size)
-        )
+        layers = [layer for size in outputs for layer in layer_sizes(inputs, self.network, size)]
+        return len(outputs) * in_encoders + sum(rows * columns for rows, columns in layers)
 
     def as_data(self) -> dict[str, Any]:
         return {**asdict(self), "network": self.network.model_dump()}
@@ -73,10 +100,8 @@ class Policy(nn.Module):
         super().__init__()
         spec, network = design.spec, design.network
         for sensor in spec.sensors:
-            if sensor.kind != "vector":
-                raise PlayfieldError(
-                    f"The sensor '{sensor.name}' is of kind {sensor.kind}; policies read only vectors."
-                )
+            if sensor.kind == "set":
+                raise PlayfieldError(f"The sensor '{sensor.name}' is a set; policies read only vectors and images.")
         self.design = design
         self.precision = torch.float32  # of the hidden layers' arithmetic; weights stay float32
         generator = torch.Generator().manual_seed(seed)
@@ -84,10 +109,11 @@ class Policy(nn.Module):
         shared = design.shared_critic
         self._normalizers = [Normalizer(each.size) for each in design.features if network.normalize]
         self.normalizers = nn.ModuleList(self._normalizers)
-        self.actor = Perceptron(design.input_size, network, action_gains + value_gains * shared, generator)
-        self.critic = None if shared else Perceptron(design.input_size, network, value_gains, generator)
+        sensed = design.input_size, list(design.images.values())
+        self.actor = Tower(*sensed, network, action_gains + value_gains * shared, generator)
+        self.critic = None if shared else Tower(*sensed, network, value_gains, generator)
         self.head = ActionHead(spec.actions, network.initial_std)
-        self._towers = [self.actor, self.critic] if self.critic else [self.actor]
+        self.towers = [self.actor, self.critic] if self.critic else [self.actor]
         self._sensor_sizes = [each.size for each in design.features]
         self.branches = np.array(spec.actions.branches, np.int64)
         self._output_sizes = [len(action_gains), len(value_gains)]
@@ -102,12 +128,22 @@ class Policy(nn.Module):
         return _NO_STD if log_std is None else log_std.numpy(force=True).reshape(-1)
 
     def blank_inputs(self, rows: int) -> list[Tensor]:
-        return [torch.zeros((rows, self.design.input_size), dtype=self.precision, device=self.device)]
+        shapes = [sensor.shape for sensor in self.design.images.values()]
+        images = [torch.zeros((rows, *shape), dtype=torch.uint8, device=self.device) for shape in shapes]
+        return [self._blank_vectors(rows), *images]
+
+    def _blank_vectors(self, rows: int) -> Tensor:
+        return torch.zeros((rows, self.design.input_size), dtype=self.precision, device=self.device)
 
     def prepare(self, observations: Sequence[Array], out: Inputs | None = None) -> Inputs:
         """Raw observations as the network reads them: joined, normalised, on its device and in its precision."""
-        (joined,) = out = out or self.blank_inputs(len(observations[0]))
-        columns = joined.split_with_sizes(self._sensor_sizes, 1) if len(self._sensor_sizes) > 1 else out
+        images = [torch.from_numpy(observations[index]) for index in self.design.images]
+        if out:
+            for image, to in zip(images, out[1:], strict=True):
+                to.copy_(image)
+        out = out or [self._blank_vectors(len(observations[0])), *(image.to(self.device) for image in images)]
+        sizes = self._sensor_sizes
+        columns = out[0].split_with_sizes(sizes, 1) if len(sizes) > 1 else out[: len(sizes)]
         for values, to, normalizer in itertools.zip_longest(self.features(observations), columns, self._normalizers):
             if normalizer is None:
                 to.copy_(values)
@@ -133,7 +169,7 @@ class Policy(nn.Module):
 
         Returns None if the network's outputs aren't finite.
         """
-        outputs, _ = self._towers[0].run(*inputs)
+        outputs = self._infer(self.towers[0], inputs)
         masks = _NO_MASKS if masks is None else masks
         finite = self._sample(outputs, self.log_std, self.branches, masks, noise, chosen)
         return outputs[self._output_sizes[0] :] if finite else None
@@ -142,7 +178,7 @@ class Policy(nn.Module):
         """The action outputs and the values, each [outputs, batch], and a function to call when both have been
         overwritten with their gradients. Given that of `log_std`, it writes every parameter's.
         """
-        outputs, passes = zip(*(tower.run(*inputs) for tower in self._towers), strict=True)
+        outputs, passes = zip(*(tower.run(*inputs) for tower in self.towers), strict=True)
 
         def backward(std_slopes: Array, gradients: Gradients) -> None:
             for backward_pass in passes:
@@ -161,31 +197,56 @@ class Policy(nn.Module):
         graph = Graph()
         graph.constant_output("version_number", [3])
         graph.constant_output("memory_size", [0])
-        inputs = [graph.input(f"obs_{index}", *sensor.shape) for index, sensor in enumerate(self.design.spec.sensors)]
-        for each, normalizer in itertools.zip_longest(self.design.features, self._normalizers):
+        design, action_range = self.design, float(self.design.network.action_range)
+        inputs = [
+            graph.input(f"obs_{index}", *sensor.shape[2:], *sensor.shape[:2])  # an image has its channels first
+            for index, sensor in enumerate(design.spec.sensors)
+        ]
+        read = {}
+        for each, normalizer in itertools.zip_longest(design.features, self._normalizers):
             values = each.write(graph, inputs[each.sensor])
-            inputs[each.sensor] = normalizer.write(graph, values) if normalizer else values
-        read = [inputs[each.sensor] for each in self.design.features]
-        joined = graph.join(read + [values for values in inputs if values not in read])
-        if len(read) < len(inputs):  # Unity wants an input for each sensor, and an importer may drop an unused one
-            joined = graph.columns(joined, 0, self.design.input_size)
+            read[each.sensor] = normalizer.write(graph, values) if normalizer else values
+        for index, encoder in zip(design.images, self.actor.image_encoders, strict=True):
+            read[index] = encoder.write(graph, inputs[index])
+        unread = [
+            graph.add("Flatten", inputs[index]) if sensor.kind == "image" else inputs[index]
+            for index, sensor in enumerate(design.spec.sensors)
+            if index not in read
+        ]
+        joined = graph.join([*read.values(), *unread])
+        if unread:  # Unity wants an input for each sensor, and an importer may drop an unused one
+            joined = graph.columns(joined, 0, design.input_size + sum(each.size for each in design.encoders))
         groups = self.actor.write(graph, joined, self.head.groups())
-        self.head.write(graph, groups, float(self.design.network.action_range))
+        self.head.write(graph, groups, action_range, design.network.squash_actions, design.network.deterministic)
         return graph
 
     def values(self, inputs: Inputs) -> Array:
         """[signals, batch]."""
-        return self._towers[-1].run(*inputs)[0][-len(self.design.signals) :]
+        return self._infer(self.towers[-1], inputs)[-len(self.design.signals) :]
+
+    @staticmethod
+    def _infer(tower: Tower, inputs: Inputs) -> Array:
+        with torch.no_grad():
+            return tower.run(*inputs)[0]
 
     def to_actions(self, parts: Array) -> Actions:
         """Samples [batch, parts] as the environment takes them."""
         continuous, limit = self.design.spec.actions.continuous, np.float32(self.design.network.action_range)
-        scaled = np.minimum(np.maximum(parts[:, :continuous] / limit, -1), 1)  # `clip` takes several times as long
+        scaled: Array = parts[:, :continuous] / limit
+        # `clip` takes several times as long as these two.
+        scaled = np.tanh(scaled) if self.design.network.squash_actions else np.minimum(np.maximum(scaled, -1), 1)
         return Actions(scaled, parts[:, continuous:].astype(np.int64))
 
+    def to_parts(self, actions: Actions) -> Array:
+        """The samples [batch, parts] that would have given these actions."""
+        network, continuous = self.design.network, actions.continuous
+        continuous = np.arctanh(continuous.clip(-_NEARLY_ONE, _NEARLY_ONE)) if network.squash_actions else continuous
+        return np.hstack([continuous * network.action_range, actions.discrete], dtype=np.float32)
+
     def hidden_weights(self) -> list[nn.Parameter]:
-        """The matrices of the hidden layers."""
-        return [layer.get_parameter("weight") for tower in self._towers for layer in tower.hidden]
+        """The matrices of the hidden layers and the encoders."""
+        layers = (layer for tower in self.towers for layer in tower.modules() if layer is not tower.output)
+        return [layer.weight for layer in layers if isinstance(layer, Dense)]
 
     def start_from(self, other: "Policy") -> None:
         """Take the weights of a policy of the same shape. Value heads go by their signal; new ones stay as they are."""
@@ -193,8 +254,8 @@ class Policy(nn.Module):
         action_outputs = self._output_sizes[0] if self.critic is None else 0
         for part in ("weight", "bias"):
             key = f"{'actor' if self.critic is None else 'critic'}.output.{part}"
-            heads = dict(zip(other.design.signals, weights[key][action_outputs:], strict=True))
+            heads = dict(zip(other.design.signals, weights[key][action_outputs:], strict=False))
             new = zip(self.design.signals, own[key][action_outputs:].cpu(), strict=True)
             rows = [heads.get(signal, row) for signal, row in new]
             weights[key] = torch.stack([*weights[key][:action_outputs], *rows])
-        self.load_state_dict(weights)
+        self.load_state_dict({key: weights[key] for key in own})  # an evolved policy has no use for a critic

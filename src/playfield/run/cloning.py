@@ -12,6 +12,7 @@ import torch
 
 from playfield.config.reading import load_config
 from playfield.config.schema import Config, PPOSettings
+from playfield.envs.sensing import sensed_demonstration
 from playfield.formats.demos import read_demos
 from playfield.formats.events import EventWriter
 from playfield.formats.models import Model, Origin, set_weights, weights_of
@@ -75,6 +76,7 @@ def clone(
     source = DEFAULT_CONFIG if config is None else presets().get(str(config), Path(config))
     resolved = load_config(source, [*settings, *([] if seed is None else [f"env_settings.seed={seed}"])])
     demonstration = join([read_demos(Path(path)) for path in demos], list(map(str, demos)))
+    demonstration = sensed_demonstration(demonstration, resolved.game.sensing)
     behavior = demonstration.name.partition("?")[0] or "Behavior"
     training, held_out = _split(demonstration)
     resolved.checkpoint_settings.results_dir = os.fspath(results_dir)
@@ -105,8 +107,9 @@ def _split(demonstration: Demonstration) -> tuple[Array, Array]:
 def _set_up(config: Config, behavior: str, demonstration: Demonstration, training: Array) -> Cloning:
     name_behaviors(config, [behavior])
     settings, hardware = config.behavior(behavior), config.torch_settings
-    if settings.network_settings.memory or not isinstance(settings.hyperparameters, PPOSettings):
-        raise PlayfieldError("This version can't clone with memory or with trainer_type sac.")
+    network = settings.network_settings
+    if network.memory or network.autoencoder or not isinstance(settings.hyperparameters, PPOSettings):
+        raise PlayfieldError("This version can't clone with memory, an autoencoder, or trainer_type sac or evolution.")
     settle_seed_and_threads(config)
     design = design_for(demonstration.spec, settings)
     settle_hardware(config, {behavior: design})
@@ -128,6 +131,7 @@ def _train(
     interrupted: Callable[[], bool],
 ) -> None:
     own, trainers = config.behavior(behavior).behavioral_cloning, config.behavior(behavior).hyperparameters
+    assert isinstance(trainers, PPOSettings)
     size = min((own and own.batch_size) or trainers.batch_size, len(training))
     per_epoch = len(training) // size
     epochs = epochs or max(_EPOCHS, math.ceil(_FEWEST_STEPS / per_epoch))

@@ -70,7 +70,7 @@ def record_demo(
     parameters = {**(origin.parameters if origin else {}), **(parameters or {})}
 
     threads = default_threads()
-    with one_torch_thread(), Exam(env, parameters, episodes, seed, threads).env as game:
+    with one_torch_thread(), Exam(env, parameters, episodes, seed, threads, sensing=player.sensing).env as game:
         names = list(game.behaviors)
         if behavior is None and len(names) > 1:
             raise PlayfieldError(f"Say which of {', '.join(names)} to record, with --behavior.")

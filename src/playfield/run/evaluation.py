@@ -17,7 +17,7 @@ from playfield.formats.video import check_video_path, write_video
 from playfield.learn.collector import Actor, Collector
 from playfield.run.hardware import default_threads, one_torch_thread
 from playfield.run.matches import Match, has_teams, match_parameters
-from playfield.run.players import Player, load_player
+from playfield.run.players import Player, load_player, shared_sensing
 from playfield.run.scores import TEST_LEVELS, Exam, Score, unseen
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -72,29 +72,29 @@ def evaluate(
     if csv is not None:
         require_file_path(Path(csv))
 
-    threads = default_threads()
+    threads, sensing = default_threads(), shared_sensing(filter(None, [player, opponent]))
     with one_torch_thread():
         if opponent:
             side = behavior or _side_of(player, opponent, env, parameters)
-            match = Match(env, parameters, episodes, seed, threads, side)
+            match = Match(env, parameters, episodes, seed, threads, side, sensing)
             with match.env:
                 scores = match.scores(player, opponent, deterministic)
         else:
-            exam = Exam(env, parameters, episodes, seed, threads)
+            exam = Exam(env, parameters, episodes, seed, threads, sensing=sensing)
             with exam.env:
                 scores = exam.play(player.actors(exam.env, seed, deterministic, threads))
         evaluation = Evaluation(player.name, env, parameters, scores, opponent.name if opponent else None)
         if csv is not None:
             _write_table(Path(csv), evaluation)
         if video is not None:
-            with open_environment(env, 1, parameters, drawn=True) as whole:
+            with open_environment(env, 1, parameters, sensing, drawn=True) as whole:
                 game = match.split(whole) if opponent else whole
                 actors = (
                     match.cast(game, player, opponent, deterministic)
                     if opponent
                     else player.actors(game, seed, deterministic)
                 )
-                write_video(Path(video), film(game, actors, seed), game.steps_per_second)
+                write_video(Path(video), film(game, actors, seed), game.frames_per_second)
     return evaluation
 
 
@@ -144,16 +144,18 @@ def film(
     size: tuple[int, int] = (960, 540),
     stride: int = 1,
 ) -> Iterator[Array]:
-    """A picture for every `stride` steps of the first episode, whose ending is held for a moment."""
+    """A picture for every `stride` frames of the first episode, skipped ones too. Its ending is held for a moment."""
     collector = Collector(env, actors)
     collector.reset(seed)
     for step in range(round(seconds * env.steps_per_second)):
-        if step % stride == 0:
+        frame = step * env.frame_skip
+        if frame % stride == 0:
             yield env.render(*size)
         collector.step()
+        yield from env.render_skipped(*size)[-(frame + 1) % stride :: stride]
         if any(tracker.take() for tracker in collector.episodes.values()):
             if (ending := env.render_ending(*size)) is not None:
-                yield from [ending] * math.ceil(_ENDING_SECONDS * env.steps_per_second / stride)
+                yield from [ending] * math.ceil(_ENDING_SECONDS * env.frames_per_second / stride)
             return
 
 

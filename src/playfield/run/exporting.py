@@ -12,6 +12,7 @@ from playfield.formats.models import Model, set_weights, weights_of
 from playfield.nets.policy import Policy
 from playfield.run.folder import file_name
 from playfield.run.players import ONNX_SUFFIX, Player, is_onnx, load_player
+from playfield.spec.behavior import Sensor
 from playfield.spec.errors import PlayfieldError, suggest
 from playfield.spec.steps import Array, Decisions
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     import onnx
 
 TOLERANCE = 1e-4
-_CHECKED_ROWS = 256
+_CHECKED_ROWS, _CHECKED_IMAGES = 256, 32
 
 
 def export(
@@ -78,7 +79,7 @@ def _default_path(player: Player, behavior: str) -> Path:
 def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> Decisions:
     spec, random = policy.design.spec, np.random.default_rng(0)
     if observations is None or not len(observations[0]):
-        observations = [random.standard_normal((_CHECKED_ROWS, *sensor.shape), np.float32) for sensor in spec.sensors]
+        observations = [_made_up(sensor, random) for sensor in spec.sensors]
         for features, normalizer in zip(policy.design.features, policy.normalizers, strict=False):
             values = observations[features.sensor]  # its first features are as many as its values
             values *= normalizer.get_buffer("variance").sqrt().numpy()[: values.shape[1]]
@@ -87,13 +88,19 @@ def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> De
                 frames = values.reshape(_CHECKED_ROWS, spec.sensors[features.sensor].stack, -1)
                 for older in reversed(range(frames.shape[1] - 1)):
                     frames[:, older] = frames[:, older + 1] - frames[:, older]
-    count = min(len(observations[0]), _CHECKED_ROWS)
+    count = min(_CHECKED_ROWS, *map(len, observations))
     return Decisions(
         agents=np.arange(count),
         observations=tuple(np.array(o[:count], s.dtype) for o, s in zip(observations, spec.sensors, strict=True)),
         rewards=np.zeros(count, np.float32),
         masks=random.random((count, sum(spec.actions.branches))) < 0.8,
     )
+
+
+def _made_up(sensor: Sensor, random: np.random.Generator) -> Array:
+    if sensor.kind == "image":
+        return random.integers(256, size=(_CHECKED_IMAGES, *sensor.shape), dtype=np.uint8)
+    return random.standard_normal((_CHECKED_ROWS, *sensor.shape), np.float32)
 
 
 @torch.inference_mode()

@@ -60,6 +60,12 @@ class RunFolder:
     def best_model(self, behavior: str) -> Path:
         return self.behavior(behavior) / "best.safetensors"
 
+    def generations(self, behavior: str) -> Path:
+        return self.behavior(behavior) / "generations.csv"
+
+    def reconstructions(self, behavior: str, image: int = 0) -> Path:
+        return self.behavior(behavior) / (f"reconstructions-{image + 1}.png" if image else "reconstructions.png")
+
     def is_run(self) -> bool:
         return self.logs.is_dir()
 

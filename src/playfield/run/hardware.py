@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from playfield.config.schema import Config, PPOSettings
+from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings, PPOSettings
 from playfield.learn.actors import PolicyActor
-from playfield.learn.optimizer import Optimizer
+from playfield.learn.optimizer import optimizer_for
 from playfield.nets.layers import Gradients
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.spec.errors import PlayfieldError
@@ -45,16 +45,18 @@ def one_torch_thread() -> Iterator[None]:
 def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None:
     """Fill in the device and the precision where the config leaves them open."""
     hardware = config.torch_settings
-    work = {name: d.weight_count * config.behavior(name).hyperparameters.batch_size for name, d in designs.items()}
+    work = {name: _multiplications_at_once(config.behavior(name), design) for name, design in designs.items()}
     largest = max(work, key=work.__getitem__)
 
     def precision_on(device: str) -> Literal["fp32", "bf16"]:
-        worthwhile = device == "cpu" and work[largest] >= _WORTH_BF16 and _has_native_bf16()
+        is_large = work[largest] >= _WORTH_BF16 or any(design.images for design in designs.values())
+        worthwhile = device == "cpu" and is_large and _has_native_bf16()
         return hardware.precision or ("bf16" if worthwhile else "fp32")
 
     if hardware.device is None:
         hardware.device = "cpu"
-        if work[largest] >= _WORTH_TIMING_A_GPU and (gpu := _available_gpu()):
+        descends = config.behavior(largest).trainer_type != "evolution"
+        if descends and work[largest] >= _WORTH_TIMING_A_GPU and (gpu := _available_gpu()):
             on_gpu, on_cpu = (
                 seconds_per_step(config, largest, designs[largest], d, precision_on(d)) for d in (gpu, "cpu")
             )
@@ -80,7 +82,7 @@ def seconds_per_step(config: Config, behavior: str, design: PolicyDesign, device
     decisions = Decisions(
         agents=np.arange(games), observations=tuple(o[:games] for o in observations), rewards=np.zeros(games, "f4")
     )
-    actor, optimizer = PolicyActor(policy, 0, threads=threads), Optimizer(policy, threads=threads)
+    actor, optimizer = PolicyActor(policy, 0, threads=threads), optimizer_for(policy, ppo, threads)
     inputs = policy.prepare(observations)
 
     def differentiate(rows: slice, gradients: Gradients) -> list[float]:
@@ -101,6 +103,13 @@ def seconds_per_step(config: Config, behavior: str, design: PolicyDesign, device
 def threads_for(config: Config, device: str | None) -> int:
     """Threads for the network. A GPU takes each batch whole."""
     return (config.torch_settings.threads or 1) if device == "cpu" else 1
+
+
+def _multiplications_at_once(settings: BehaviorSettings, design: PolicyDesign) -> int:
+    """That PyTorch does. Of an evolving policy it runs only the encoders."""
+    if isinstance(own := settings.hyperparameters, EvolutionSettings):
+        return own.games * sum(each.multiplications for each in design.encoders)
+    return own.batch_size * design.multiplications
 
 
 def _has_native_bf16() -> bool:

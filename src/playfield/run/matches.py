@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from playfield.config.schema import Sensing
 from playfield.envs.catalog import GYM_PREFIX, game_class, is_compiled, load_game
 from playfield.envs.environment import Environment
 from playfield.envs.teams import SplitEnvironment
@@ -32,10 +33,11 @@ class Match(Exam):
         seed: int,
         threads: int = 1,
         behavior: str | None = None,
+        sensing: Sensing | None = None,
     ) -> None:
         if not has_teams(env, parameters):
             raise PlayfieldError(f"{env} has no opposing teams, so there is nobody to play against.")
-        super().__init__(env, parameters, episodes, seed, threads)
+        super().__init__(env, parameters, episodes, seed, threads, sensing=sensing)
         self._game, self._threads = self.env, threads
         self.env = self.split(self._game)
         self.sides, self.home = self.env.sides, behavior or next(iter(self._game.behaviors))

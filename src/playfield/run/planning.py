@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from playfield.config.reading import load_config
-from playfield.config.schema import BehaviorSettings, Config
+from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings
 from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment, require_harmless
 from playfield.games import presets
-from playfield.nets.policy import SHAPE_KEYS
+from playfield.nets.policy import IMAGE_KEYS, SHAPE_KEYS
 from playfield.run.defaults import default_config
 from playfield.run.folder import RunFolder, already_exists, file_name, latest_run
 from playfield.run.hardware import default_threads
@@ -55,6 +55,11 @@ class Plan:
         for name, written in self.written_as.items():
             for key in _unavailable(self.config.behavior(name)):
                 raise _not_available(self.config, ("behaviors", written, *key.split(".")), key)
+        if len({_generation(self.config.behavior(name)) for name in names}) > 1:
+            raise PlayfieldError(
+                "Behaviors that share a game evolve together: give them all trainer_type evolution, "
+                "with the same population and episodes."
+            )
 
     def user_wrote(self, behavior: str, *keys: str) -> bool:
         place = self.config.locate("behaviors", self.written_as[behavior], *keys)
@@ -103,7 +108,7 @@ def make_plan(request: Request) -> Plan:
     saving.results_dir, saving.run_id = str(results_dir), folder.path.relative_to(results_dir).as_posix()
     saving.resume, saving.force, saving.load_model = resume, force, False
     settle_seed_and_threads(config)
-    config.game.count = config.game.count or _default_count(config, env)
+    config.game.count = _game_count(config, env)
     return Plan(config, env, folder, named=bool(run_id), changes=changes, from_preset=request.target in presets())
 
 
@@ -143,7 +148,10 @@ def _find_source(request: Request) -> Path | dict[str, Any]:
     if is_environment(target):
         if request.env not in (None, target):
             raise PlayfieldError(f"Two environments are named: {target} and --env {request.env}.")
-        return default_config(target)
+        asked = load_config(
+            {"default_settings": {}}, [s for s in request.settings if "trainer_type" in s.split("=")[0]]
+        )
+        return default_config(target, evolves=asked.behavior("").trainer_type == "evolution")
     if Path(target).suffix.lower() in (".yaml", ".yml") or Path(target).is_file():
         return Path(target)
     raise PlayfieldError(
@@ -172,9 +180,15 @@ def _default_name(target: str) -> str:
 
 def _check_first_stage(config: Config, first: Config) -> None:
     for name in [*config.behaviors] or ["default_settings"]:
-        for key in map(".".join, SHAPE_KEYS):
-            if attrgetter(key)(first.behavior(name)) != attrgetter(key)(config.behavior(name)):
-                raise PlayfieldError(f"first_stage can't change {key}: the second stage goes on with its weights.")
+        for section, key in SHAPE_KEYS + IMAGE_KEYS:
+            # Evolution has no critic, so it counts as sharing one.
+            before, after = (getattr(getattr(each.behavior(name), section), key, True) for each in (first, config))
+            if before != after:
+                raise PlayfieldError(
+                    f"first_stage can't change {section}.{key}: the second stage goes on with its weights."
+                )
+    if first.game.sensing != config.game.sensing:
+        raise PlayfieldError("first_stage can't change game.sensing: the second stage goes on with its weights.")
 
 
 def _starting_run(request: Request, written: str | None, results_dir: Path) -> str | None:
@@ -231,16 +245,24 @@ def _settle_game(config: Config, env: str | None, parameters: dict[str, Any]) ->
     return env
 
 
-def _default_count(config: Config, env: str) -> int:
-    """As many games as fill a buffer in one `time_horizon`, within what is cheap to run."""
-    settings = [*config.behaviors.values()] or [config.default_settings or BehaviorSettings()]
-    fitting = min(each.hyperparameters.buffer_size // each.time_horizon for each in settings)
-    return min(max(fitting, 16), 1024 if is_compiled(env) else 32)
+def _game_count(config: Config, env: str) -> int:
+    """A whole generation, or by default as many as fill a buffer in one `time_horizon` and are cheap to run."""
+    settings, fitting = [*config.behaviors.values()] or [config.default_settings or BehaviorSettings()], []
+    for each in settings:
+        if isinstance(each.hyperparameters, EvolutionSettings):
+            return each.hyperparameters.games
+        fitting.append(each.hyperparameters.buffer_size // each.time_horizon)
+    return config.game.count or min(max(min(fitting), 16), 1024 if is_compiled(env) else 32)
+
+
+def _generation(settings: BehaviorSettings) -> tuple[int, int] | None:
+    own = settings.hyperparameters
+    return (own.population, own.episodes) if isinstance(own, EvolutionSettings) else None
 
 
 def _unavailable(settings: BehaviorSettings) -> list[str]:
     used = {
-        "trainer_type": settings.trainer_type != "ppo",
+        "trainer_type": settings.trainer_type not in ("ppo", "evolution"),
         "network_settings.memory": settings.network_settings.memory,
         "reward_signals.curiosity": settings.reward_signals.curiosity,
         "reward_signals.rnd": settings.reward_signals.rnd,
@@ -249,5 +271,5 @@ def _unavailable(settings: BehaviorSettings) -> list[str]:
 
 
 def _not_available(config: Config, path: tuple[str, ...], what: str) -> PlayfieldError:
-    what = "trainers other than ppo" if what == "trainer_type" else what
+    what = "trainers other than ppo and evolution" if what == "trainer_type" else what
     return PlayfieldError(": ".join(filter(None, [config.locate(*path), f"this version can't train with {what}."])))

@@ -1,10 +1,11 @@
 """What users call a MODEL: a run, a saved or pretrained policy, an ONNX file, the scripted player, or chance."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from playfield.config.schema import Sensing
 from playfield.envs.environment import Environment
 from playfield.envs.teams import without_team
 from playfield.formats.models import Model, Origin, load_model
@@ -43,6 +44,10 @@ class Player:
         return next((model.origin for kind in (self.models, self.onnx_models) for model in kind.values()), None)
 
     @property
+    def sensing(self) -> Sensing:
+        return self.origin.sensing if self.origin else Sensing()
+
+    @property
     def behaviors(self) -> list[str]:
         return [*self.models, *self.onnx_models]
 
@@ -61,8 +66,7 @@ class Player:
 
     def actor(self, env: Environment, behavior: str, seed: int, deterministic: bool = False, threads: int = 1) -> Actor:
         if self.models:
-            policy = self.model_for(env, behavior).policy
-            return PolicyActor(policy, seed, deterministic or policy.design.network.deterministic, threads)
+            return PolicyActor(self.model_for(env, behavior).policy, seed, deterministic, threads)
         if self.onnx_models:
             from playfield.learn.onnx_actor import OnnxActor
 
@@ -86,6 +90,17 @@ class Player:
         raise PlayfieldError(
             f"{self.name} has no model for {behavior}. {hint if names & models.keys() else suggest(behavior, models)}"
         )
+
+
+def shared_sensing(players: Iterable[Player]) -> Sensing:
+    """How to show one game to all of them. Players that record none take it as it comes."""
+    first, *others = [player for player in players if player.origin] or [Player("")]
+    if other := next((player for player in others if player.sensing != first.sensing), None):
+        raise PlayfieldError(
+            f"{first.name} and {other.name} can't play one game: their sensing differs "
+            f"({first.sensing}; {other.sensing})."
+        )
+    return first.sensing
 
 
 def load_player(name: str | Path, results_dir: Path = Path("results")) -> Player:

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from playfield.config.schema import Sensing
 from playfield.envs.catalog import is_compiled, open_environment
 from playfield.envs.environment import Environment
 from playfield.learn.collector import Actor, Collector
-from playfield.learn.episodes import Episode
+from playfield.learn.episodes import MAX_EPISODE_STEPS, Episode, endless
 from playfield.spec.errors import PlayfieldError
 
 # Added to training's `first_level`. There are at most a million `levels`, so the three ranges never meet.
 VALIDATION_LEVELS, TEST_LEVELS = 1_000_000, 2_000_000
-MAX_EPISODES, MAX_EPISODE_STEPS = 1_000_000, 100_000
+MAX_EPISODES = 1_000_000
 _MOST_LEVELS = 1000
 _MOST_AT_ONCE = {True: 1024, False: 32}  # compiled games, and others
 
@@ -79,17 +80,21 @@ class Exam:
         seed: int,
         threads: int = 1,
         locate: Callable[[str], str] = lambda _: "",
+        sensing: Sensing | None = None,
     ) -> None:
         check_episodes(episodes)
         count = min(episodes, _MOST_AT_ONCE[is_compiled(env)])
-        self.env: Environment = open_environment(env, count, parameters, threads=threads, locate=locate)
+        self.env: Environment = open_environment(env, count, parameters, sensing, threads=threads, locate=locate)
         self.seed = seed
+        sees = any(sensor.kind == "image" for spec in self.env.behaviors.values() for sensor in spec.sensors)
+        self._plays_once = sees and count == episodes and not self.env.is_contest
         self._quotas = [len(range(game, episodes, count)) for game in range(count)]
 
     def play(self, actors: Mapping[str, Actor], abandoned: Callable[[], bool] = lambda: False) -> dict[str, Score]:
         """Each behavior's score, or none if it was `abandoned`."""
         collector = Collector(self.env, actors)
-        collector.reset(self.seed)
+        # Games that owe one episode leave after it, and cost nothing while the slowest finishes.
+        collector.reset(self.seed, np.arange(len(self._quotas)) if self._plays_once else None)
         owed = {
             (behavior, agent): self._quotas[agent % len(self._quotas)]
             for behavior, step in collector.steps.items()
@@ -101,10 +106,7 @@ class Exam:
             if abandoned():
                 return {}
             if (waited := waited + 1) > MAX_EPISODE_STEPS:
-                raise PlayfieldError(
-                    f"An episode of {self.env.name} hasn't ended after {MAX_EPISODE_STEPS:,} steps, so it can't be "
-                    "scored. Give a Gymnasium environment a limit with --param max_episode_steps=N."
-                )
+                raise endless(self.env.name)
             collector.step()
             for behavior, tracker in collector.episodes.items():
                 for episode in tracker.take():

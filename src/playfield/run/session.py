@@ -4,25 +4,22 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal, NamedTuple
 
-from playfield.config.schema import Config
-from playfield.envs.environment import Environment
+from playfield.config.schema import Config, Sensing
 from playfield.formats.archive import CHECKPOINT, Tree, load_archive, save_archive
 from playfield.formats.models import Model, Origin
 from playfield.learn.actors import PolicyActor
-from playfield.learn.league import League
+from playfield.learn.evolution.trainer import Evolution
 from playfield.learn.optimizer import DivergenceError
-from playfield.learn.ppo import PPO
+from playfield.learn.trainer import Arena, Trainer
 from playfield.nets.policy import PolicyDesign
 from playfield.run.folder import RunFolder
-from playfield.run.hardware import threads_for
+from playfield.run.generations import write_generations
 from playfield.run.journal import RECENT_EPISODES, Journal
 from playfield.run.scores import Exam
 from playfield.run.shelf import ModelShelf, write_status
-from playfield.run.starting import require_same_shape, shape_of
-from playfield.run.trainers import seed_for
+from playfield.run.starting import require_same_sensing, require_same_shape, shape_of
 from playfield.spec.comparison import require_same_spec
 from playfield.spec.errors import PlayfieldError
 
@@ -62,7 +59,7 @@ class Interval:
 class Pupil:
     """A behavior's trainer, and what is kept about it."""
 
-    trainer: PPO
+    trainer: Trainer
     journal: Journal
     shelf: ModelShelf
     held_out_reward: float | None = None
@@ -74,14 +71,11 @@ class Session:
         self,
         config: Config,
         folder: RunFolder,
-        env: Environment,
-        trainers: Mapping[str, PPO],
+        arena: Arena,
+        trainers: Mapping[str, Trainer],
         exams: Mapping[str, Exam],
     ) -> None:
-        self._config, self._folder, self._exams = config, folder, exams
-        self.league = League(
-            env, trainers, partial(seed_for, config), threads_for(config, config.torch_settings.device)
-        )
+        self._config, self._folder, self.arena, self._exams = config, folder, arena, exams
         self.pupils = {
             name: Pupil(
                 trainer,
@@ -103,7 +97,7 @@ class Session:
                     f"{self._folder.checkpoint} doesn't fit this config, or is damaged: {error}"
                 ) from error
         if not exact:
-            self.league.reset()
+            self.arena.reset()
 
     def progress(self) -> dict[str, Progress]:
         return {
@@ -132,14 +126,14 @@ class Session:
         start = shown = time.perf_counter()
         intervals = {name: self._intervals(pupil.trainer, limits) for name, pupil in self.pupils.items()}
         while not all(pupil.trainer.finished for pupil in self.pupils.values()):
-            episodes = self.league.step()
+            episodes = self.arena.step()
             now, to_save, to_examine = time.perf_counter(), {}, False
             for name, pupil in self.pupils.items():
                 summary, checkpoint, exam = intervals[name]
                 pupil.journal.add(episodes[name])
                 if summary.passed(pupil.trainer.steps):
                     pupil.journal.summarize(summary.last, now - start)
-                if pupil.trainer.just_updated:
+                if pupil.trainer.steps == pupil.trainer.updated_at:  # so there is next to no experience to store
                     to_examine |= exam.passed(pupil.trainer.steps)
                     if checkpoint.passed(pupil.trainer.steps):
                         to_save[name] = pupil
@@ -160,7 +154,7 @@ class Session:
                 return "time_limit"
         return "max_steps"
 
-    def _intervals(self, trainer: PPO, limits: Limits) -> list[Interval]:
+    def _intervals(self, trainer: Trainer, limits: Limits) -> list[Interval]:
         """Between summaries, checkpoints and held-out evaluations."""
         settings = trainer.settings
         between_exams = self._config.game.held_out_interval or settings.checkpoint_interval
@@ -206,7 +200,7 @@ class Session:
             pupil.shelf.add(self._model(name), reward)
             if not self._exams and reward is not None:
                 pupil.shelf.offer_as_best(self._model(name), reward, judged_on=None)
-        collector = self.league.snapshot_games() if exact else None
+        collector = self.arena.snapshot_games() if exact else None
         behaviors = {
             name: {
                 "trainer": pupil.trainer.snapshot(with_rollout=collector is not None),
@@ -217,14 +211,17 @@ class Session:
         }
         content = {
             "parameters": self._config.game.parameters,
+            "sensing": self._config.game.sensing.model_dump(),
             "judge": self._judge(),
             "collector": collector,
             "behaviors": behaviors,
-            "self_play": self.league.snapshot(),
+            "self_play": self.arena.snapshot(),
         }
         save_archive(self._folder.checkpoint, CHECKPOINT, content)
-        ratings = {name: pool.latest.elo for name, pool in self.league.pools.items()}
-        write_status(self._folder, {name: pupil.shelf for name, pupil in self.pupils.items()}, ratings)
+        write_status(self._folder, {name: pupil.shelf for name, pupil in self.pupils.items()}, self.arena.ratings)
+        for name, pupil in with_models.items():
+            if isinstance(pupil.trainer, Evolution):
+                write_generations(self._folder.generations(name), pupil.trainer.history)
 
     def _judge(self) -> Tree:
         """What the best model's score depends on."""
@@ -236,22 +233,22 @@ class Session:
 
     def _restore(self, saved: Tree) -> bool:
         """Returns whether the games too are as they were. Otherwise their unfinished episodes are dropped."""
+        trainers = {name: saved["behaviors"][name]["trainer"] for name in self.pupils}
         for name, pupil in self.pupils.items():
-            design = PolicyDesign.from_data(saved["behaviors"][name]["trainer"]["design"])
-            wanted = pupil.trainer.policy.design
-            require_same_spec(design.spec, wanted.spec, str(self._folder.path), self.league.env.name)
+            design, wanted = PolicyDesign.from_data(trainers[name]["design"]), pupil.trainer.policy.design
+            if bool(design.signals) != bool(wanted.signals):
+                raise PlayfieldError(f"{self._folder.path} has another trainer_type. Use --initialize-from instead.")
+            require_same_sensing(Sensing(**saved.get("sensing", {})), self._config.game.sensing, self._folder.path)
+            require_same_spec(design.spec, wanted.spec, str(self._folder.path), self.arena.env.name)
             require_same_shape(design, shape_of(wanted), self._folder.path)
             if design.signals != wanted.signals:
                 raise PlayfieldError(f"{self._folder.path} has other reward signals. Use --initialize-from instead.")
-            pupil.trainer.restore(saved["behaviors"][name]["trainer"])
+            pupil.trainer.restore(trainers[name])
         same_game = saved["collector"] is not None and saved["parameters"] == self._config.game.parameters
-        exact = (
-            self.league.restore(saved.get("self_play")) and same_game and self.league.restore_games(saved["collector"])
-        )
+        same_sides = self.arena.restore(saved.get("self_play"))
+        exact = same_sides and same_game and self.arena.restore_games(saved["collector"], trainers)
         for name, pupil in self.pupils.items():
             own = saved["behaviors"][name]
-            if exact:
-                pupil.trainer.restore_rollout(own["trainer"])
             pupil.journal.restore(own["journal"], pupil.trainer.steps)
             pupil.shelf.restore(own["shelf"], same_judge=saved["judge"] == self._judge())
         return exact

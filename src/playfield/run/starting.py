@@ -4,9 +4,9 @@ import json
 import logging
 from pathlib import Path
 
-from playfield.config.schema import Config
+from playfield.config.schema import Config, Sensing
 from playfield.envs.environment import Environment
-from playfield.nets.policy import SHAPE_KEYS, Policy, PolicyDesign
+from playfield.nets.policy import IMAGE_KEYS, SHAPE_KEYS, Policy, PolicyDesign
 from playfield.run.folder import RunFolder
 from playfield.run.planning import Plan
 from playfield.run.players import load_player
@@ -16,7 +16,13 @@ from playfield.spec.errors import PlayfieldError
 
 def shape_of(design: PolicyDesign) -> dict[tuple[str, str], object]:
     sections = {"network_settings": design.network, "hyperparameters": design}
-    return {(section, key): getattr(sections[section], key) for section, key in SHAPE_KEYS}
+    keys = SHAPE_KEYS + IMAGE_KEYS if design.images else SHAPE_KEYS
+    return {(section, key): getattr(sections[section], key) for section, key in keys}
+
+
+def require_same_sensing(saved: Sensing, wanted: Sensing, source: object) -> None:
+    if saved != wanted:
+        raise PlayfieldError(f"{source} has another game.sensing than this config: {saved} there, and {wanted} here.")
 
 
 def require_same_shape(saved: PolicyDesign, wanted: dict[tuple[str, str], object], source: object) -> None:
@@ -40,11 +46,16 @@ def starting_policies(plan: Plan, env: Environment) -> dict[str, Policy]:
         if behavior not in player.behaviors and set(player.behaviors) & env.behaviors.keys():
             logging.getLogger("playfield").info(f"{behavior} starts afresh: {player.name} has no model for it.")
             continue
+        # Acting more or less often suits the same weights, and other images don't.
+        sensing = config.game.sensing
+        require_same_sensing(player.sensing.model_copy(update={"frame_skip": sensing.frame_skip}), sensing, player.name)
         policy = policies[behavior] = player.model_for(env, behavior).policy
         _require_same_stacks(policy.design, env.behaviors[behavior], player.name)
         settings, shape = config.behavior(behavior), shape_of(policy.design)
+        if settings.trainer_type == "evolution":  # it leaves the critic behind
+            del shape["hyperparameters", "shared_critic"]
         wanted = {(section, key): getattr(getattr(settings, section), key) for section, key in shape}
-        insisted = {key: value for key, value in wanted.items() if plan.user_wrote(behavior, *key)}
+        insisted = {key: value for key, value in wanted.items() if key[1] == "code" or plan.user_wrote(behavior, *key)}
         require_same_shape(policy.design, insisted, player.name)
         adopted = {key: value for key, value in shape.items() if value != wanted[key]}
         for (section, key), value in adopted.items():

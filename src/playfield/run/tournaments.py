@@ -17,7 +17,7 @@ from playfield.run.evaluation import choose_game, parameters_to_test
 from playfield.run.folder import RunFolder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.matches import Match, has_teams, match_parameters
-from playfield.run.players import load_player
+from playfield.run.players import load_player, shared_sensing
 from playfield.run.scores import check_episodes
 from playfield.run.stored import Checkpoint, evenly, find_runs, kept_checkpoints
 from playfield.spec.errors import PlayfieldError
@@ -134,7 +134,8 @@ def _hold(
     if not has_teams(env, parameters):
         raise PlayfieldError(f"{env} has no opposing teams, so it can't hold a tournament. Use `playfield eval`.")
     # Like teams play half of their episodes from each side, in case the game favours one.
-    match = Match(env, parameters, episodes if len(kept) > 1 else (episodes + 1) // 2, seed)
+    each = episodes if len(kept) > 1 else (episodes + 1) // 2
+    match = Match(env, parameters, each, seed, sensing=shared_sensing(players.values()))
     with match.env:
         if missing := {match.home, match.away} - entered.keys():
             raise PlayfieldError(f"{folder.path} has no models for {' or '.join(sorted(missing))}.")

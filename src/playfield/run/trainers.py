@@ -8,14 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from playfield.config.schema import BehaviorSettings, Config, PPOSettings
+from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings, PPOSettings
 from playfield.envs.catalog import open_environment
 from playfield.envs.environment import Environment
+from playfield.envs.sensing import sensed_demonstration
 from playfield.learn.actors import ScriptedActor
+from playfield.learn.evolution.generations import Generations
+from playfield.learn.evolution.trainer import Evolution
 from playfield.learn.gail import Gail
+from playfield.learn.league import League
 from playfield.learn.ppo import PPO
 from playfield.learn.recording import record
 from playfield.learn.signals import Extrinsic, RewardSignal
+from playfield.learn.trainer import Arena, Trainer
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.run.exporting import try_export
 from playfield.run.hardware import PRECISIONS, settle_hardware, threads_for
@@ -36,14 +41,28 @@ def seed_for(config: Config, purpose: str) -> int:
 
 
 def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
-    ppo = settings.hyperparameters
-    assert isinstance(ppo, PPOSettings)
-    signals = tuple(name for name, signal in settings.reward_signals if signal)
-    design = PolicyDesign(spec, settings.network_settings, signals, ppo.shared_critic)
+    ppo, network = settings.hyperparameters, settings.network_settings
+    if isinstance(ppo, PPOSettings):
+        signals = tuple(name for name, signal in settings.reward_signals if signal)
+        design, buffer = (
+            PolicyDesign(spec, network, signals, ppo.shared_critic),
+            min(ppo.buffer_size, settings.max_steps),
+        )
+    else:  # an evolved policy has no critic, and learnt nothing about noise
+        design, buffer = PolicyDesign(spec, network.model_copy(update={"deterministic": True}), (), True), 0
     if design.weight_count > MAX_WEIGHTS:
         raise PlayfieldError(f"The network has {design.weight_count:,} weights; the limit is {MAX_WEIGHTS:,}.")
-    if (size := 4 * design.input_size * min(ppo.buffer_size, settings.max_steps)) > MAX_BUFFER_BYTES:
-        raise PlayfieldError(f"buffer_size needs {size / 2**30:,.0f} GB; the limit is {MAX_BUFFER_BYTES // 2**30}.")
+    if network.autoencoder and not design.images:
+        raise PlayfieldError("network_settings.autoencoder needs an image sensor, and the network reads none.")
+    pixels = [sensor.size for sensor in design.images.values()]
+    sizes = {
+        "buffer_size": (4 * design.input_size + sum(pixels)) * buffer,
+        "autoencoder.frames": network.autoencoder.frames * max(pixels) if network.autoencoder else 0,
+        "population": 4 * ppo.population * design.weight_count if isinstance(ppo, EvolutionSettings) else 0,
+    }
+    for key, size in sizes.items():
+        if size > MAX_BUFFER_BYTES:
+            raise PlayfieldError(f"{key} needs {size / 2**30:,.0f} GB; the limit is {MAX_BUFFER_BYTES // 2**30}.")
     return design
 
 
@@ -57,21 +76,29 @@ def new_policy(config: Config, behavior: str, design: PolicyDesign, start: Polic
     return policy
 
 
-def build_trainers(config: Config, env: Environment, starts: Mapping[str, Policy]) -> dict[str, PPO]:
+def build_arena(config: Config, env: Environment, starts: Mapping[str, Policy]) -> tuple[Arena, Mapping[str, Trainer]]:
     """`starts` holds the policies whose weights some behaviors begin with."""
     designs = {name: design_for(spec, config.behavior(name)) for name, spec in env.behaviors.items()}
     settle_hardware(config, designs)
+    threads, seeds = threads_for(config, config.torch_settings.device), partial(seed_for, config)
     try:
-        return {name: _build_trainer(config, env, name, design, starts.get(name)) for name, design in designs.items()}
+        policies = {name: new_policy(config, name, design, starts.get(name)) for name, design in designs.items()}
+        if any(config.behavior(name).trainer_type == "evolution" for name in designs):
+            evolving = {
+                name: Evolution(policy, config.behavior(name), seeds(f"training of {name}"), threads)
+                for name, policy in policies.items()
+            }
+            return Generations(env, evolving, seeds), evolving
+        trainers = {name: _build_ppo(config, env, name, policy) for name, policy in policies.items()}
+        return League(env, trainers, seeds, threads), trainers
     except RuntimeError as error:
         if "allocate" not in str(error):  # PyTorch has no class for running out of ordinary memory
             raise
         raise PlayfieldError("There isn't enough memory for this network and buffer_size.") from error
 
 
-def _build_trainer(config: Config, env: Environment, name: str, design: PolicyDesign, start: Policy | None) -> PPO:
+def _build_ppo(config: Config, env: Environment, name: str, policy: Policy) -> PPO:
     settings, hardware = config.behavior(name), config.torch_settings
-    policy = new_policy(config, name, design, start)
     random, threads = (
         np.random.default_rng(seed_for(config, f"training of {name}")),
         threads_for(config, hardware.device),
@@ -90,14 +117,14 @@ def _build_trainer(config: Config, env: Environment, name: str, design: PolicyDe
 def _demonstration(config: Config, env: Environment, behavior: str, path: str) -> Demonstration:
     if path == SCRIPTED:
         wanted = config.game.scripted_demo
-        with open_environment(env.name, min(wanted.episodes, 1024), config.game.parameters) as own:
+        with open_environment(env.name, min(wanted.episodes, 1024), config.game.parameters, config.game.sensing) as own:
             actors = {name: ScriptedActor(own, name) for name in own.behaviors}
             noise = own.demo_noise if wanted.noise is None else wanted.noise
             demonstration = record(own, behavior, actors, wanted.episodes, seed_for(config, "demo"), noise)
     else:
         from playfield.formats.demos import read_demos
 
-        demonstration = read_demos(Path(path))
+        demonstration = sensed_demonstration(read_demos(Path(path)), config.game.sensing)
         require_same_spec(demonstration.spec, env.behaviors[behavior], path, env.name)
     if not demonstration.acted.any():
         raise PlayfieldError(f"{path} has no step with an action to learn from.")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -28,7 +29,7 @@ from playfield.run.provenance import record_setup
 from playfield.run.scores import TEST_LEVELS, VALIDATION_LEVELS, Exam, unseen
 from playfield.run.session import Ending, Limits, Listener, Progress, Session
 from playfield.run.starting import starting_policies
-from playfield.run.trainers import build_trainers, seed_for
+from playfield.run.trainers import build_arena, seed_for
 from playfield.spec.errors import PlayfieldError
 
 FIRST_STAGE = "first_stage"
@@ -42,7 +43,7 @@ class TrainedRun:
     progress: dict[str, Progress]
     steps: int  # taken in this sitting, by all behaviors
     seconds: float  # that they took
-    has_model: bool = True  # false if it stopped in its first stage
+    has_model: bool = True  # false if it stopped in its first stage, or its auto-encoder's
     test: Evaluation | None = None  # of the run's model, on the config's `test` set
 
 
@@ -97,7 +98,7 @@ def train(
 
 def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
     with ExitStack() as stack:
-        session, folder = _set_up(plan, stack)
+        session, folder, blind = _set_up(plan, stack)
         earlier = None
         if plan.config.first_stage and not folder.checkpoint.exists():
             earlier = _train_first_stage(plan, folder, limits, on_progress)
@@ -114,6 +115,19 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
         )
         before, start = session.progress(), time.perf_counter()
         interrupted = stack.enter_context(deferred_interrupts())
+        if blind:
+            from playfield.run.autoencoding import pretrain_encoders
+
+            def abandoned() -> bool:
+                return interrupted() or time.perf_counter() - start >= (limits.seconds or math.inf)
+
+            for name in blind:
+                pretrain_encoders(plan.config, name, session.pupils[name].trainer.policy, folder, abandoned)
+            spent = time.perf_counter() - start
+            if abandoned():  # a half-trained encoder isn't kept, so resuming starts this stage again
+                why: Ending = "interrupted" if interrupted() else "time_limit"
+                return TrainedRun(folder.path, plan.config, why, before, 0, spent, has_model=False)
+            limits = limits._replace(seconds=limits.seconds and limits.seconds - spent)
         ending = session.run(interrupted, limits, on_progress)
         progress, seconds = session.progress(), time.perf_counter() - start
         on_progress(progress)
@@ -138,32 +152,41 @@ def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progres
     return _train(make_plan(request), limits, on_progress)
 
 
-def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder]:
-    """Everything that can be wrong with the request comes up before the folder is touched."""
+def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]:
+    """Also returns the behaviors whose auto-encoders have yet to be trained.
+
+    Everything that can be wrong with the request comes up before the folder is touched.
+    """
     config, game, saving = plan.config, plan.config.game, plan.config.checkpoint_settings
     stack.enter_context(one_torch_thread())
     threads = config.torch_settings.threads or 1
-    env = open_environment(plan.env, game.count or 1, game.parameters, threads=threads, locate=plan.locate_parameter)
+    env = open_environment(
+        plan.env, game.count or 1, game.parameters, game.sensing, threads=threads, locate=plan.locate_parameter
+    )
     plan.settle_behaviors(list(stack.enter_context(env).behaviors))
     _require_opponents(config, env)
     exams = {}
     for name, held_out in game.held_out.items():
         parameters = unseen(plan.env, game.parameters, held_out.parameters, VALIDATION_LEVELS, held_out.episodes)
         locate = partial(config.locate, "game", "held_out", name, "parameters")
-        exams[name] = Exam(plan.env, parameters, held_out.episodes, seed_for(config, f"held out {name}"), locate=locate)
+        seed = seed_for(config, f"held out {name}")
+        exams[name] = Exam(plan.env, parameters, held_out.episodes, seed, threads, locate, game.sensing)
         stack.enter_context(exams[name].env)
     if game.test:
         parameters = unseen(plan.env, game.parameters, game.test.parameters, TEST_LEVELS, episodes=1)
         open_environment(plan.env, 1, parameters, locate=partial(config.locate, "game", "test", "parameters")).close()
     continuing = saving.resume and plan.folder.checkpoint.exists()
-    trainers = build_trainers(config, env, {} if continuing else starting_policies(plan, env))
+    starts = {} if continuing else starting_policies(plan, env)
+    arena, trainers = build_arena(config, env, starts)
+    is_new = not (continuing or config.first_stage)
+    blind = [name for name in trainers if is_new and name not in starts and config.behavior(name).network_settings.code]
 
     folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
-    session = Session(config, folder, env, trainers, exams)
+    session = Session(config, folder, arena, trainers, exams)
     session.start()
     record_setup(folder, config, plan.changes)
-    return session, folder
+    return session, folder, blind
 
 
 def _require_opponents(config: Config, env: Environment) -> None:

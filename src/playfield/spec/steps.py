@@ -70,3 +70,13 @@ class Step(NamedTuple):
 
     decisions: Decisions
     endings: Endings | None = None
+
+
+def room_for(table: Array, agents: Array, fill: int = 0, axis: int = -1) -> Array:
+    """`table`, whose `axis` is the agent, grown if need be to hold these."""
+    missing = int(agents.max(initial=-1)) + 1 - table.shape[axis]
+    if missing <= 0:
+        return table
+    shape = list(table.shape)
+    shape[axis] = max(missing, shape[axis])
+    return np.concatenate([table, np.full(shape, fill, table.dtype)], axis)

@@ -24,7 +24,7 @@ class CarRacing(Game):
     def __init__(self, parameters: CarRacingParameters) -> None:
         super().__init__(parameters)
         # Without slips of the steering it keeps to one line, and never shows how to regain it.
-        self.demo_noise = (0.05, 0.0, 0.0) if parameters.continuous else (0.03,)  # type: ignore[misc]
+        self.demo_noise = (0.05, 0.0, 0.0) if parameters.continuous else (0.03,)
 
     def behaviors(self) -> dict[str, BehaviorSpec]:
         actions = ActionSpec(continuous=3) if self.parameters.continuous else ActionSpec(branches=(len(rules.CHOICES),))

@@ -66,14 +66,14 @@ def step(state: Record, world: World, actions: Array, rewards: Array) -> int:
     winner = _run(state, world, actions)
 
     gain = to_goal - distance(attacker, goal)
-    rewards[ATTACKER] = (
+    rewards[ATTACKER] += (
         rules.attacker_step_reward
         + _by_sign(gain, rules.attacker_towards_reward, rules.attacker_away_reward)
         + attacker.touching * rules.attacker_wall_reward
         + _by_sign(state.outcomes[ATTACKER], rules.attacker_win_reward, rules.attacker_lose_reward)
     )
     gain = to_attacker - _length(defender.x - from_x, defender.z - from_z)  # by its own move, not the attacker's
-    rewards[DEFENDER] = (
+    rewards[DEFENDER] += (
         rules.defender_step_reward
         + _by_sign(gain, rules.defender_towards_reward, rules.defender_away_reward)
         + defender.touching * rules.defender_wall_reward

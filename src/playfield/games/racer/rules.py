@@ -76,7 +76,7 @@ def step(car: Record, world: World, actions: Array, rewards: Array) -> int:
         reward += rules.checkpoint_reward
     elif car.waited >= round(rules.timeout / TICK):
         reward, status = reward + rules.timeout_reward, ENDED
-    rewards[0] = reward
+    rewards[0] += reward
     car.score += reward
     return status
 

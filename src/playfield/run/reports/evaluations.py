@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playfield.run.players import Player
+from playfield.run.players import Player, shared_sensing
 from playfield.run.reports.intervals import Estimate, difference_of, difference_of_shares, mean_of, share_of
 from playfield.run.reports.setting import Setting
 from playfield.run.scores import Exam, Score
@@ -74,7 +74,7 @@ def _play(
     players: Mapping[str, Player], env: str, parameters: Mapping[str, Any], episodes: int, seed: int
 ) -> dict[str, dict[str, Samples]]:
     """By behavior, then by run."""
-    exam, played = Exam(env, parameters, episodes, seed), {}
+    exam, played = Exam(env, parameters, episodes, seed, sensing=shared_sensing(players.values())), {}
     with exam.env as game:
         for run, player in players.items():
             played[run] = exam.play(player.actors(game, exam.seed))

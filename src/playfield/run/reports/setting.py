@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from playfield.config.schema import Sensing
 from playfield.envs.catalog import is_compiled
 from playfield.run.evaluation import choose_game
 from playfield.run.players import Player
@@ -14,13 +15,15 @@ class Setting:
     env: str
     training: dict[str, Any]  # parameters, as the run had them
     test: dict[str, Any]  # what the config's `test` set changes
+    sensing: Sensing
 
     @classmethod
     def of(cls, player: Player, env: str | None) -> "Setting":
         """A report may hold several games, so `env` is only for a model that names none, or names that one."""
         named = player.origin.env if player.origin else None
         env, origin = choose_game(player, env if named in (None, env) else None)
-        return cls(env, origin.parameters, origin.test_parameters) if origin else cls(env, {}, {})
+        parameters = (origin.parameters, origin.test_parameters) if origin else ({}, {})
+        return cls(env, *parameters, player.sensing)
 
     @property
     def has_levels(self) -> bool:

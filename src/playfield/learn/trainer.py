@@ -1,0 +1,57 @@
+"""What a run asks of whatever trains a behavior, and of whatever sets those trainers to play."""
+
+from collections import defaultdict
+from typing import Protocol
+
+from playfield.config.schema import BehaviorSettings
+from playfield.envs.environment import Environment
+from playfield.formats.archive import Tree
+from playfield.learn.episodes import Episode
+from playfield.nets.policy import Policy
+
+
+class Trainer(Protocol):
+    policy: Policy  # the one to save. Before the first step, a run may write weights into it to start from
+    settings: BehaviorSettings
+    steps: int
+    statistics: defaultdict[str, list[float]]  # by TensorBoard tag, for whoever reports
+
+    @property
+    def finished(self) -> bool: ...
+
+    @property
+    def updated_at(self) -> int:
+        """The step at which `policy` last changed."""
+
+    def snapshot(self, with_rollout: bool) -> Tree: ...
+
+    def restore(self, snapshot: Tree) -> None: ...
+
+
+class Arena(Protocol):
+    """An environment, with the trainers that play in it."""
+
+    @property
+    def env(self) -> Environment: ...
+
+    @property
+    def ratings(self) -> dict[str, float]:
+        """The Elo of each behavior that has one."""
+
+    def reset(self) -> None:
+        """Start the games again, from a seed that depends on how far training has come."""
+
+    def step(self) -> dict[str, list[Episode]]:
+        """Returns the episodes that each behavior's learning agents finished."""
+
+    def snapshot(self) -> Tree | None:
+        """The state of self-play, if there is any."""
+
+    def restore(self, snapshot: Tree | None) -> bool:
+        """Call it once the trainers are restored. Returns whether the same behaviors self-play as before."""
+
+    def snapshot_games(self) -> Tree | None:
+        """None if the games can't go on from exactly here, or needn't."""
+
+    def restore_games(self, snapshot: Tree, trainers: dict[str, Tree]) -> bool:
+        """Also gives the trainers back their experience of those games. False if the snapshot doesn't fit."""

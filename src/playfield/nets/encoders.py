@@ -1,0 +1,174 @@
+"""Encoders of uint8 images [batch, height, width, channels], each layer with its ONNX beside it.
+
+Everything stays channels-last, in which a processor's convolutions are fastest. A kernel is stored as a matrix in that
+order, so it needs no copy and Muon can treat it as any other layer.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple, cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from playfield.config.schema import NetworkSettings
+from playfield.nets.graph import Graph
+from playfield.nets.layers import ACTIVATIONS, Activation, Dense, as_type
+from playfield.spec.behavior import Sensor
+from playfield.spec.errors import PlayfieldError
+
+Shape = tuple[int, int, int]  # height, width, channels
+
+# ML-Agents' encoders: each convolution's filters, kernel and stride.
+_CONVOLUTIONS = {
+    "simple": [[16, 8, 4], [32, 4, 2]],
+    "nature_cnn": [[32, 8, 4], [64, 4, 2], [64, 3, 1]],
+    "match3": [[35, 3, 1], [144, 3, 1]],
+    "fully_connected": [],
+}
+_RESNET_FILTERS, _BLOCKS = (16, 32, 32), 2
+_POOL, _POOL_STRIDE = 3, 2
+_GAIN, _LEAK = math.sqrt(2), 0.01
+LEAKY = Activation(
+    lambda values: functional.leaky_relu_(values, _LEAK), lambda graph, x: graph.add("LeakyRelu", x, alpha=_LEAK)
+)
+_SIGMOID = Activation(torch.sigmoid, lambda graph, values: graph.add("Sigmoid", values))
+_SWISH = ACTIVATIONS["swish"]
+
+
+class Layer(NamedTuple):
+    """A convolution's place in an encoder."""
+
+    before: Shape
+    after: Shape
+    kernel: int
+    stride: int = 1
+    padding: int = 0
+
+    @property
+    def weights(self) -> int:
+        return self.kernel**2 * self.before[2] * self.after[2]
+
+
+class EncoderPlan:
+    """An encoder's sizes, which are known before anything is allocated."""
+
+    def __init__(self, sensor: Sensor, settings: NetworkSettings) -> None:
+        self.shape = self.last = cast(Shape, sensor.shape)
+        self.is_resnet = settings.convolutions is None and settings.vis_encode_type == "resnet"
+        self.layers: list[Layer] = []
+        self.size = settings.autoencoder.latents if settings.autoencoder else settings.hidden_units
+        if self.is_resnet:
+            for filters in _RESNET_FILTERS:
+                self._add(filters, 3, padding=1)
+                self.last = _shrunk(self.last, filters, _POOL, _POOL_STRIDE)
+                for _ in range(2 * _BLOCKS):
+                    self._add(filters, 3, padding=1)
+        else:
+            given = settings.convolutions
+            for filters, kernel, stride in _CONVOLUTIONS[settings.vis_encode_type] if given is None else given:
+                self._add(filters, kernel, stride)
+        if not all(self.last):
+            which = "these convolutions" if settings.convolutions else f"vis_encode_type {settings.vis_encode_type}"
+            raise PlayfieldError(f"'{sensor.name}' is {self.shape[0]} x {self.shape[1]}, too small for {which}.")
+        dense = math.prod(self.last) * self.size
+        self.weights = dense + sum(layer.weights for layer in self.layers)
+        self.multiplications = dense + sum(layer.weights * math.prod(layer.after[:2]) for layer in self.layers)
+
+    def _add(self, filters: int, kernel: int, stride: int = 1, padding: int = 0) -> None:
+        after = _shrunk(self.last, filters, kernel - 2 * padding, stride)
+        self.layers.append(Layer(self.last, after, kernel, stride, padding))
+        self.last = after
+
+
+def _shrunk(shape: Shape, filters: int, kernel: int, stride: int) -> Shape:
+    height, width = (max((side - kernel) // stride + 1, 0) for side in shape[:2])
+    return height, width, filters
+
+
+class Convolution(Dense):
+    def __init__(self, layer: Layer, generator: torch.Generator | None, gain: float = _GAIN) -> None:
+        super().__init__(layer.weights // layer.after[2], [gain] * layer.after[2], generator)
+        self.layer = layer
+
+    def kernels(self, dtype: torch.dtype, scale: float = 1.0) -> Tensor:
+        """[filters, channels, kernel, kernel], channels-last in memory."""
+        weight = as_type(self.weight if scale == 1 else self.weight * scale, dtype)
+        return weight.view(len(weight), self.layer.kernel, self.layer.kernel, -1).permute(0, 3, 1, 2)
+
+    def forward(self, values: Tensor, scale: float = 1.0) -> Tensor:
+        """Of `values` x `scale`. Scaling the weights instead saves a pass over the image."""
+        bias = as_type(self.bias, values.dtype)
+        return functional.conv2d(values, self.kernels(values.dtype, scale), bias, self.layer.stride, self.layer.padding)
+
+    def write_convolution(self, graph: Graph, values: str) -> str:
+        _, _, kernel, stride, padding = self.layer
+        sizes = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2, "pads": [padding] * 4, "dilations": [1, 1]}
+        return graph.add("Conv", values, self.kernels(torch.float32).contiguous(), self.bias, group=1, **sizes)
+
+
+class ImageEncoder(nn.Module):
+    def __init__(self, sensor: Sensor, settings: NetworkSettings, generator: torch.Generator | None) -> None:
+        super().__init__()
+        self.plan = plan = EncoderPlan(sensor, settings)
+        self.zero, self.scale = (128, 1 / 64) if settings.center_pixels else (0, 1 / 255)
+        gain = 3**-0.5 if plan.is_resnet else _GAIN  # PyTorch's default, or each residual block would grow the values
+        self.convolutions = nn.ModuleList(Convolution(layer, generator, gain) for layer in plan.layers)
+        self.dense = Dense(math.prod(plan.last), [1.0 if settings.autoencoder else _GAIN] * plan.size, generator)
+        self._finish = ACTIVATIONS["relu"] if plan.is_resnet else LEAKY
+        if settings.autoencoder:
+            self._finish = _SIGMOID if settings.autoencoder.sigmoid else ACTIVATIONS["linear"]
+
+    def forward(self, images: Tensor, dtype: torch.dtype) -> Tensor:
+        """[batch, size], in this precision."""
+        values = images.to(dtype)
+        values = (values - self.zero if values is images else values.sub_(self.zero)) if self.zero else values
+        values, layers = values.permute(0, 3, 1, 2), list(cast(Iterable[Convolution], self.convolutions))
+        if self.plan.is_resnet:
+            values = _resnet(values * self.scale, layers)
+        elif layers:
+            for number, layer in enumerate(layers):
+                values = LEAKY.forward(layer.forward(values, 1.0 if number else self.scale))
+        else:
+            values = values * self.scale
+        return self._finish.forward(self.dense.forward(values.permute(0, 2, 3, 1).flatten(1)))
+
+    def write(self, graph: Graph, values: str) -> str:
+        """`values` are as Unity gives them: [batch, channels, height, width], from 0 to 1."""
+        if self.zero:
+            values = graph.add("Sub", graph.add("Mul", values, 255 * self.scale), self.zero * self.scale)
+        layers = list(cast(Iterable[Convolution], self.convolutions))
+        if self.plan.is_resnet:
+            values = _write_resnet(graph, values, layers)
+        else:
+            for layer in layers:
+                values = LEAKY.write(graph, layer.write_convolution(graph, values))
+        channels_first = self.dense.weight.view(-1, *self.plan.last).permute(0, 3, 1, 2).flatten(1)
+        values = graph.add("Reshape", values, np.array([-1, channels_first.shape[1]]))
+        return self._finish.write(graph, graph.add("Gemm", values, channels_first, self.dense.bias, transB=1))
+
+
+def _resnet(values: Tensor, layers: list[Convolution]) -> Tensor:
+    remaining, swish = iter(layers), _SWISH.forward
+    for entry in remaining:
+        values = functional.max_pool2d(entry.forward(values), _POOL, _POOL_STRIDE)
+        for _ in range(_BLOCKS):
+            change = values
+            for layer in (next(remaining), next(remaining)):
+                change = layer.forward(swish(change))
+            values = values + change
+    return swish(values)
+
+
+def _write_resnet(graph: Graph, values: str, layers: list[Convolution]) -> str:
+    remaining, pool = iter(layers), {"kernel_shape": [_POOL] * 2, "strides": [_POOL_STRIDE] * 2, "pads": [0] * 4}
+    for entry in remaining:
+        values = graph.add("MaxPool", entry.write_convolution(graph, values), **pool)
+        for _ in range(_BLOCKS):
+            change = values
+            for layer in (next(remaining), next(remaining)):
+                change = layer.write_convolution(graph, _SWISH.write(graph, change))
+            values = graph.add("Add", values, change)
+    return _SWISH.write(graph, values)
