@@ -176,7 +176,7 @@ def test_ties_and_sensors_that_never_vary_pass_the_comparison():
 @pytest.mark.parametrize("actions", [CONTINUOUS, BRANCHED])
 def test_an_export_that_acts_differently_leaves_the_old_file(actions, monkeypatch):
     FILE.write_bytes(b"old")
-    wrong = layers.ACTIVATIONS["swish"]._replace(write=layers._ACTIVATIONS["tanh"].write)
+    wrong = layers.ACTIVATIONS["swish"]._replace(write=layers.ACTIVATIONS["tanh"].write)
     monkeypatch.setitem(layers.ACTIVATIONS, "swish", wrong)
     with pytest.raises(PlayfieldError, match="differ from the policy's"):
         export_model(made_up_model(actions), FILE)
