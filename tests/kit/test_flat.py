@@ -24,6 +24,7 @@ from playfield.kit.scene import (
     pin,
     polygon,
     rgba,
+    stretch,
     text,
 )
 
@@ -146,6 +147,22 @@ def test_text_has_its_height_and_alignment(scene, align, share):
     left, top, right, bottom = bounds(paint(scene))
     assert (top, bottom) == (20, 40)
     assert left + share * (right - left) == pytest.approx(50, abs=3)  # letters have margins
+
+
+def test_a_stretch_widens_shapes_text_and_what_is_in_view(scene):
+    stretch(scene, 0.5)
+    disc(scene, 80, 0, 10, WHITE)
+    assert bounds(paint(scene)) == (85, 40, 95, 60)
+    assert in_view(scene, 99, 0, 0)
+    assert not in_view(scene, 101, 0, 0)
+    inks = []
+    for factor in (1, 2):
+        clear(scene, 100, 100)
+        stretch(scene, factor)
+        pin(scene, LEFT, TOP)
+        text(scene, "H", 10, -30, 20, WHITE)
+        inks.append(bounds(paint(scene)))
+    assert inks[1] == pytest.approx(np.multiply(inks[0], (2, 1, 2, 1)), abs=1)
 
 
 def test_shapes_that_are_not_finite_are_left_out(scene):

@@ -22,7 +22,7 @@ EXACT = 0  # as a game's `camera_samples`, chooses this rasteriser
 
 _LANES = 16  # pixels across a strip
 _SPARE_ROWS = 4  # of a strip: one above the picture, and three below
-_WHOLE = 256  # a pixel's area
+_WHOLE = 256  # a pixel's area, for colours
 _ARC_ERROR, _MOST_ARCS = 0.01, 256  # pixels between a round corner and its chords, and the most in a circle
 _BITS = 16
 _ONE = 1 << _BITS  # a pixel's side or area, for edges: whole numbers are quicker, and cancel exactly
@@ -32,13 +32,13 @@ Bounds = tuple[int, int, int, int]  # the first column and row, and the end ones
 
 
 class Canvas(NamedTuple):
-    """Working space for one thread. The first three are [strips x rows x lanes], and zero between pictures."""
+    """Working space for one thread. The first three are [strips x rows x lanes], and are zero between pictures."""
 
     changes: Array  # in the current shape's area, from the pixel above
     red_blue: Array  # the sums of colour times area, in 16 bits each
     taken_green: Array  # the sum of the areas, and of green times area
     strips: Array  # [strips x rows x lanes x 3]: the finished pixels
-    columns: Array  # [width + 2]: where each one's first pixel is in those
+    columns: Array  # [width + 2]: where each one's first pixel is in those; the spare two are only ever given 0
     points: Array  # the scene's, [points, 2], in pixels from the top left, before the scene's stretch
     outline: Array  # of a shape with round corners
     font: SummedFont
@@ -149,14 +149,15 @@ def _clip(
 def _add_by_columns(canvas: Canvas, x0: int, y0: int, x1: int, y1: int, sign: int) -> None:
     """An edge that crosses at most two pixels of a column."""
     changes, lanes, x, y = canvas.changes, _U64(_LANES), x0, y0
-    slope, spread = int((y1 - y0) / (x1 - x0) * _ONE**2), int(sign * (x1 - x0) / max(abs(y1 - y0), 1) * _ONE / 2)
-    for column in range(x0 >> _BITS, x1 + _ONE - 1 >> _BITS):
-        next_x = min(column + 1 << _BITS, x1)
-        next_y = y0 + ((next_x - x0) * slope >> 2 * _BITS)
+    slope = int((y1 - y0) / (x1 - x0) * _ONE**2)
+    spread = int(sign * (x1 - x0) / max(abs(y1 - y0), 1) * _ONE / 2)  # a triangle's area, over its height squared
+    for column in range(x0 >> _BITS, (x1 + _ONE - 1) >> _BITS):
+        next_x = min((column + 1) << _BITS, x1)
+        next_y = y0 + ((next_x - x0) * slope >> (2 * _BITS))
         level, width = min(y, next_y) & -_ONE, sign * (next_x - x)
-        above = width * (y + next_y - 2 * level) >> _BITS + 1  # the edge, within both pixels
+        above = width * (y + next_y - 2 * level) >> (_BITS + 1)  # the area above the edge, in both pixels
         beyond = max(max(y, next_y) - level - _ONE, 0)
-        spilt = beyond * beyond * spread >> 2 * _BITS  # the triangle of that in the second
+        spilt = beyond * beyond * spread >> (2 * _BITS)  # the triangle of that in the lower one
         place = canvas.columns[_U64(column)] + _U64(level >> _BITS) * lanes
         changes[place] += width - above + spilt
         changes[place + lanes] += above - 2 * spilt
@@ -169,15 +170,15 @@ def _add_by_rows(canvas: Canvas, x0: int, y0: int, x1: int, y1: int, sign: int) 
     changes, lanes, falls = canvas.changes, _U64(_LANES), y0 < y1
     slope, run = int((y1 - y0) / (x1 - x0) * _ONE), int((x1 - x0) / (y1 - y0) * _ONE**2)
     x, y, end = x0 if falls else x1, min(y0, y1), max(y0, y1)
-    for row in range(y >> _BITS, end + _ONE - 1 >> _BITS):
-        next_y = min(row + 1 << _BITS, end)
-        next_x = x0 + ((next_y - y0) * run >> 2 * _BITS)
+    for row in range(y >> _BITS, (end + _ONE - 1) >> _BITS):
+        next_y = min((row + 1) << _BITS, end)
+        next_x = x0 + ((next_y - y0) * run >> (2 * _BITS))
         start, stop, depth = min(x, next_x), max(x, next_x), (y if falls else next_y) - (row << _BITS)
-        split = min((start | _ONE - 1) + 1, stop)
+        split = min((start & -_ONE) + _ONE, stop)
         for column, width in ((start >> _BITS, split - start), ((start >> _BITS) + 1, stop - split)):
             next_depth = depth + (slope * width >> _BITS)
             place = canvas.columns[_U64(column)] + _U64(row) * lanes
-            above = sign * width * (depth + next_depth) >> _BITS + 1
+            above = sign * width * (depth + next_depth) >> (_BITS + 1)
             changes[place] += sign * width - above
             changes[place + lanes] += above
             depth = next_depth
@@ -193,12 +194,12 @@ def _round_corners(corners: Array, radius: float, outline: Array) -> int:
         if x != 0 or y != 0:
             way_x, way_y = x, y
     side, is_disc = math.copysign(1.0, area), way_x == 0 and way_y == 0
-    widest, count = max(math.sqrt(8 * _ARC_ERROR / radius), math.tau / _MOST_ARCS), 0
+    widest, count = _within(math.sqrt(8 * _ARC_ERROR / radius), math.tau / _MOST_ARCS, math.tau / 16), 0
     for corner in range(1 if is_disc else len(corners)):
         x, y = corners[corner, 0] - corners[corner - 1, 0], corners[corner, 1] - corners[corner - 1, 1]
         if x != 0 or y != 0 or is_disc:
             turn = math.tau if is_disc else abs(math.atan2(way_x * y - way_y * x, way_x * x + way_y * y))
-            arcs, start = next_index(turn / min(widest, 0.4), 1, _MOST_ARCS), math.atan2(-side * way_x, side * way_y)
+            arcs, start = next_index(turn / widest, 1, _MOST_ARCS), math.atan2(-side * way_x, side * way_y)
             for arc in range(min(arcs + 1, len(outline) - count)):
                 angle = start + side * turn * arc / arcs
                 outline[count, 0] = corners[corner - 1, 0] + radius * math.cos(angle)
@@ -246,28 +247,28 @@ def _ink(sums: Array, letter: int, x: float, y: float) -> float:
 
 def _paint(canvas: Canvas, bounds: Bounds, colour: np.uint32) -> None:
     """Sum the changes into areas, give them the colour, and leave the changes zero again."""
-    changes, red_blue, taken_green, (left, top, right, bottom) = (
-        canvas.changes,
-        canvas.red_blue,
-        canvas.taken_green,
-        bounds,
-    )
-    own_red_blue, own_green = _parts(colour)
-    opacity, lanes = opacity_of(colour), _U64(_LANES)
+    changes, red_blue, taken_green = canvas.changes, canvas.red_blue, canvas.taken_green
+    (left, top, right, bottom), (own_red_blue, own_green), opacity = bounds, _parts(colour), opacity_of(colour)
     for column in range(left - left % _LANES, right, _LANES):
-        start = canvas.columns[_U64(column)] - lanes
+        start = canvas.columns[_U64(column)] - _U64(_LANES)
         last = start + _U64(bottom * _LANES)
         for above in between(start + _U64(top * _LANES), last):
-            place = above + lanes
-            area = np.int32(changes[above] + changes[place])
+            place = above + _U64(_LANES)
+            area = np.int32(changes[above] + changes[place])  # negative if the corners go anticlockwise
             changes[above], changes[place] = 0, area
-            covered = _U32(_U32(_U32(abs(area)) + _U32(128)) >> _U32(8))
-            share = min(covered, _U32(_WHOLE - (taken_green[place] >> _U32(16))))
-            share = _U32(_U32(share * opacity + _U32(128)) >> _U32(8))
+            share = _over_256(min(_over_256(abs(area)), _untaken(taken_green[place])) * opacity)
             red_blue[place] += _U32(share * own_red_blue)
             taken_green[place] += _U32(share * own_green)
         for lane in between(0, _SPARE_ROWS * _LANES):
             changes[last + lane] = 0
+
+
+def _over_256(value: Any) -> np.uint32:
+    return _U32(_U32(_U32(value) + _U32(128)) >> _U32(8))  # the casts keep vectors from widening to 64 bits
+
+
+def _untaken(taken_green: np.uint32) -> np.uint32:
+    return _U32(_WHOLE - (taken_green >> _U32(16)))
 
 
 def _parts(colour: np.uint32) -> tuple[np.uint32, np.uint32]:
@@ -280,11 +281,9 @@ def _finish(canvas: Canvas, background: np.uint32, pixels: Array) -> None:
     red_blue, taken_green, strips, (height, width, _) = canvas.red_blue, canvas.taken_green, canvas.strips, pixels.shape
     own_red_blue, own_green = _parts(background)
     for place in range(len(red_blue)):
-        share = _U32(_WHOLE - (taken_green[place] >> _U32(16)))
-        both, green = (
-            _U32(red_blue[place] + share * own_red_blue + _U32(0x800080)),
-            _U32(taken_green[place] + share * own_green + _U32(0x80)),
-        )
+        share = _untaken(taken_green[place])
+        both = _U32(red_blue[place] + share * own_red_blue + _U32(0x800080))
+        green = _U32(taken_green[place] + share * own_green + _U32(0x80))
         strips[3 * place], strips[3 * place + 1], strips[3 * place + 2] = both >> 24, green >> 8, both >> 8
         red_blue[place] = taken_green[place] = 0
     values = pixels.reshape(-1)
@@ -299,7 +298,7 @@ def _finish(canvas: Canvas, background: np.uint32, pixels: Array) -> None:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _copy(typing_context: Any, source: Any, start: Any, target: Any, place: Any, count: Any) -> Any:
-    """In compiled code, `target[place:][:count] = source[start:][:count]`, without the checks that dwarf a short copy."""
+    """In compiled code, `target[place:][:count] = source[start:][:count]`, without checks that dwarf a short copy."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         origin = builder.gep(context.make_array(source)(context, builder, arguments[0]).data, [arguments[1]])

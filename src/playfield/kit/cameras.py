@@ -44,6 +44,9 @@ class Cameras:
         self._photograph(buffers, world, *space, self.images, self.final_images, instances.start, instances.stop)
         self._idle.append(space)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_idle": []}  # megabytes that a copy can make again
+
     def _new_space(self) -> tuple[Scene, Any]:
         scene, width, samples = new_scene(self._game.max_shapes), self.images.shape[3], self._game.camera_samples
         if self._art:

@@ -202,9 +202,8 @@ def _paint_text(scene: Scene, canvas: Canvas, shape: int, top: int, first: int, 
                 glyph_column = next_index((x - pen) / cell + MARGIN - 1, 0, COLUMNS - 1)
                 coverage = glyphs[letter, glyph_row, glyph_column]
                 if coverage > 0:
-                    band[row, column] = blend(
-                        band[row, column], colour, np.uint32(opacity_of(colour) * coverage // 255)
-                    )
+                    opacity = np.uint32(opacity_of(colour) * coverage // 255)
+                    band[row, column] = blend(band[row, column], colour, opacity)
         pen += widths[letter] * cell
 
 
