@@ -9,34 +9,35 @@ import math
 import numpy as np
 
 from playfield.games.car_racing.car import HULL_POLYGONS, WHEEL_HALF_WIDTH, WHEEL_PLACES, WHEEL_RADIUS
-from playfield.games.car_racing.track import HALF_WIDTH, KERB_WIDTH, PLAYFIELD, TILE_LENGTH
-from playfield.kit.game import Record
+from playfield.games.car_racing.track import HALF_WIDTH, KERB_WIDTH, PLAYFIELD, TILE_LENGTH, ahead_of
+from playfield.kit.game import TICK, Record
 from playfield.kit.geometry import turned
 from playfield.kit.scene import Pose, Scene, background, box, in_view, polygon, view_radius
 from playfield.spec.steps import Array
 
 # As they reach the observation: Gymnasium's shrinking takes 2 from every channel.
 BLACK, WHITE, RED = 0x000000, 0xFDFDFD, 0xFD0000
-GRASS, LIGHT_GRASS, PAINT, TREAD = 0x64CA64, 0x64E464, 0xCA0000, 0x4B4B4B
-_ROAD = (0x646464, 0x666666, 0x696969)  # in turn, until a visit gives a tile the first
+GRASS, LIGHT_GRASS, PAINT, _TREAD = 0x64CA64, 0x64E464, 0xCA0000, 0x4B4B4B
+_ROAD = (0x646464, 0x666666, 0x696969)  # in turn, until the car's touch gives a tile the first
 
 _SQUARES = 20  # light ones along a side of the field
 _SQUARE = PLAYFIELD / _SQUARES
 _TREAD_ARC = 1.2  # radians of a wheel that are grey
 # Rows of x, y, and the signs of the way out from the corner's part of the hull.
 _HULL = np.vstack([np.hstack([part, np.sign(part - part.mean(axis=0))]) for part in HULL_POLYGONS])
+_WING_X, _WING_Y = HULL_POLYGONS[0].max(axis=0)
 _HULL_STARTS = np.cumsum([0, *map(len, HULL_POLYGONS)])
 
 
-def draw_field(scene: Scene, x: float, y: float, grain: float) -> None:
-    """What a camera centred on (x, y) sees of it."""
-    background(scene, GRASS)
+def draw_field(scene: Scene, x: float, y: float, grain: float, grass: int, squares: int) -> None:
+    """What a camera centred on (x, y) sees of it, in these two colours."""
+    background(scene, grass)
     reach, side = view_radius(scene), _SQUARE + grain
     for column in _squares_between(x - reach, x + reach):
         for row in _squares_between(y - reach, y + reach):
             middle_x, middle_y = (2 * column + 0.5) * _SQUARE - PLAYFIELD, (2 * row + 0.5) * _SQUARE - PLAYFIELD
             if in_view(scene, middle_x, middle_y, 0.71 * side):
-                box(scene, middle_x, middle_y, side, side, LIGHT_GRASS, 0.0, 0.0)
+                box(scene, middle_x, middle_y, side, side, squares, 0.0, 0.0)
     if max(abs(x), abs(y)) + reach > PLAYFIELD:
         for way_x, way_y in ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0)):
             away = 4 * PLAYFIELD + grain / 2
@@ -52,16 +53,30 @@ def draw_road(scene: Scene, state: Record, x: float, y: float, grain: float) -> 
     """What a camera centred on (x, y) sees of it."""
     track, edge, size = state.track, HALF_WIDTH + grain / 2, HALF_WIDTH + KERB_WIDTH + TILE_LENGTH + grain
     reach, tile = view_radius(scene) + size, 0
+    wing_left, wing_right = _wing_tip(state, -1.0), _wing_tip(state, 1.0)
     while tile < state.tile_count:
         here, before = track[tile], track[tile - 1 if tile else state.tile_count - 1]
         if in_view(scene, here[0], here[1], size if tile else 3 * size):  # the tile that closes the loop is longer
             kerb = state.kerbs[tile]
             left, right = grain * (kerb < 0) - edge, edge - grain * (kerb > 0)  # a kerb is fatter too
-            _draw_band(scene, here, before, left, right, _ROAD[0 if state.visited[tile] else tile % 3])
+            is_plain = state.visited[tile] or _holds(here, before, wing_left) or _holds(here, before, wing_right)
+            _draw_band(scene, here, before, left, right, _ROAD[0 if is_plain else tile % 3])
             if kerb:
                 inner, outer = kerb * (edge - grain), kerb * (edge + KERB_WIDTH)
                 _draw_band(scene, here, before, inner, outer, RED if tile % 2 else WHITE)
         tile += max(int((math.sqrt((here[0] - x) ** 2 + (here[1] - y) ** 2) - reach) / TILE_LENGTH), 1)
+
+
+def _wing_tip(state: Record, side: float) -> tuple[float, float]:
+    """A tick ago, when Box2D looked for contacts. It reaches a tile before the wheel whose visit counts."""
+    x, y = on_car(state, side * _WING_X, _WING_Y)
+    return x - state.velocity[0] * TICK, y - state.velocity[1] * TICK
+
+
+def _holds(here: Array, before: Array, place: tuple[float, float]) -> bool:
+    """Whether a place is on the tile between two points of the track."""
+    right = (place[0] - here[0]) * here[2] + (place[1] - here[1]) * here[3]
+    return abs(right) < HALF_WIDTH and ahead_of(before, place) >= 0 > ahead_of(here, place)
 
 
 def _draw_band(scene: Scene, here: Array, before: Array, start: float, end: float, colour: int) -> None:
@@ -78,6 +93,11 @@ def pose_of(state: Record) -> Pose:
     return state.x, state.y, -state.angle  # the kit's angles are clockwise
 
 
+def on_car(state: Record, right: float, ahead: float) -> tuple[float, float]:
+    x, y = turned(right, ahead, math.cos(state.angle), -math.sin(state.angle))
+    return state.x + x, state.y + y
+
+
 def draw_wheels(scene: Scene, state: Record, grain: float) -> None:
     """Each is three pieces that adjoin, because shapes that overlap within a pixel would count twice."""
     for wheel in range(len(WHEEL_PLACES)):
@@ -86,7 +106,7 @@ def draw_wheels(scene: Scene, state: Record, grain: float) -> None:
         left, right = _across_wheel(wheel, way, -1.0, -1.0, grain)
         for end, outwards, colour in (
             (back, -1.0 if back < front else 1.0, BLACK),
-            (front, 1.0, TREAD),
+            (front, 1.0, _TREAD),
             (1.0, 1.0, BLACK),
         ):
             next_left, next_right = _across_wheel(wheel, way, end, outwards, grain)
