@@ -63,7 +63,9 @@ class NetworkSettings(LenientSection):
     hidden_layers: list[Width] | None = Field(
         default=None, max_length=256, description="Each layer's width, in place of hidden_units and num_layers."
     )
-    action_range: Positive = Field(default=3.0, description="Continuous samples are clipped to and divided by this.")
+    action_range: Positive | list[Positive] = Field(
+        default=3.0, description="Continuous samples are clipped to and divided by this, or each by its own."
+    )
     squash_actions: bool = Field(default=False, description="Bring them within -1 to 1 by tanh, not by clipping.")
     initial_std: Positive = Field(default=1.0, description="Deviation of continuous samples at the start.")
     sensors: list[Text] | None = Field(default=None, min_length=1, description="Those that it reads; null is all.")

@@ -51,7 +51,7 @@ class Cloning:
             loss = self._losses(chunk, slice(None))[0].cpu()[None] * len(chunk)
             totals = totals + torch.cat([loss, errors[:continuous].square().sum(1), (errors[continuous:] == 0).sum(1)])
         means = totals / len(rows)
-        error = means[1 : 1 + continuous].sqrt() / self.policy.design.network.action_range
+        error = means[1 : 1 + continuous].sqrt() / torch.from_numpy(self.policy.action_range)
         return Fit(float(means[0]), means[1 + continuous :].tolist(), error.tolist())
 
     def _losses(self, rows: Array, part: slice) -> list[Tensor]:

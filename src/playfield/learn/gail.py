@@ -140,7 +140,7 @@ class Gail(RewardSignal):
         parts = [self._normalizer(values.float()) if self._normalizer else values.float()]
         if self._settings.use_actions:
             spec, network = self._policy.design.spec.actions, self._policy.design.network
-            scaled = actions[: spec.continuous].T / network.action_range
+            scaled = actions[: spec.continuous].T / torch.from_numpy(self._policy.action_range).to(actions.device)
             parts.append(scaled.tanh() if network.squash_actions else scaled.clamp(-1, 1))  # as the game got them
             for choices, size in zip(actions[spec.continuous :], spec.branches, strict=True):
                 parts.append(functional.one_hot(choices.long(), size))

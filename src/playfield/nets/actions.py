@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from playfield.nets.graph import FLOAT, INT64, Graph
 from playfield.nets.sampling import FORBIDDEN
 from playfield.spec.behavior import ActionSpec
+from playfield.spec.steps import Array
 
 
 class Distribution(NamedTuple):
@@ -63,7 +64,7 @@ class ActionHead(nn.Module):
         """The outputs that it reads together: the means if there are any, then each branch's logits."""
         return _slices([self.spec.continuous, *self.spec.branches])
 
-    def write(self, graph: Graph, groups: list[str], action_range: float, squash: bool, deterministic: bool) -> None:
+    def write(self, graph: Graph, groups: list[str], action_range: Array, squash: bool, deterministic: bool) -> None:
         """Finish the graph with Unity's action outputs: sampled (unless `deterministic`), likeliest, and sizes."""
         if self.log_std is not None:
             _write_continuous(graph, groups[0], self.log_std, action_range, squash, deterministic)
@@ -71,14 +72,15 @@ class ActionHead(nn.Module):
             _write_discrete(graph, groups[-len(branches) :], branches, deterministic)
 
 
-def _write_continuous(graph: Graph, mean: str, log_std: Tensor, limit: float, squash: bool, exact: bool) -> None:
+def _write_continuous(graph: Graph, mean: str, log_std: Tensor, limits: Array, squash: bool, exact: bool) -> None:
     sample = mean
     if not exact:
         noise = graph.add("Mul", graph.add("RandomNormalLike", mean, dtype=FLOAT), log_std.exp().T)
         sample = graph.add("Add", mean, noise)
     for name, value in (("continuous_actions", sample), ("deterministic_continuous_actions", mean)):
-        scaled = graph.add("Div", value if squash else graph.add("Clip", value, min=-limit, max=limit), limit)
-        graph.output(name, graph.add("Tanh", scaled) if squash else scaled, len(log_std))
+        scaled = graph.add("Div", value, limits[None])
+        bounded = graph.add("Tanh", scaled) if squash else graph.add("Clip", scaled, min=-1.0, max=1.0)
+        graph.output(name, bounded, len(log_std))
     graph.constant_output("continuous_action_output_shape", [len(log_std)])
 
 

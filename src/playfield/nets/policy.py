@@ -102,7 +102,11 @@ class Policy(nn.Module):
         for sensor in spec.sensors:
             if sensor.kind == "set":
                 raise PlayfieldError(f"The sensor '{sensor.name}' is a set; policies read only vectors and images.")
-        self.design = design
+        if np.shape(network.action_range) not in ((), (spec.actions.continuous,)):
+            raise PlayfieldError(
+                f"action_range must be one number, or one for each continuous action ({spec.actions})."
+            )
+        self.design, self.action_range = design, np.full(spec.actions.continuous, network.action_range, np.float32)
         self.precision = torch.float32  # of the hidden layers' arithmetic; weights stay float32
         generator = torch.Generator().manual_seed(seed)
         action_gains, value_gains = ActionHead.gains(spec.actions), [1.0] * len(design.signals)
@@ -197,7 +201,7 @@ class Policy(nn.Module):
         graph = Graph()
         graph.constant_output("version_number", [3])
         graph.constant_output("memory_size", [0])
-        design, action_range = self.design, float(self.design.network.action_range)
+        design = self.design
         inputs = [
             graph.input(f"obs_{index}", *sensor.shape[2:], *sensor.shape[:2])  # an image has its channels first
             for index, sensor in enumerate(design.spec.sensors)
@@ -217,7 +221,7 @@ class Policy(nn.Module):
         if unread:  # Unity wants an input for each sensor, and an importer may drop an unused one
             joined = graph.columns(joined, 0, design.input_size + sum(each.size for each in design.encoders))
         groups = self.actor.write(graph, joined, self.head.groups())
-        self.head.write(graph, groups, action_range, design.network.squash_actions, design.network.deterministic)
+        self.head.write(graph, groups, self.action_range, design.network.squash_actions, design.network.deterministic)
         return graph
 
     def values(self, inputs: Inputs) -> Array:
@@ -231,8 +235,8 @@ class Policy(nn.Module):
 
     def to_actions(self, parts: Array) -> Actions:
         """Samples [batch, parts] as the environment takes them."""
-        continuous, limit = self.design.spec.actions.continuous, np.float32(self.design.network.action_range)
-        scaled: Array = parts[:, :continuous] / limit
+        continuous = len(self.action_range)
+        scaled: Array = parts[:, :continuous] / self.action_range
         # `clip` takes several times as long as these two.
         scaled = np.tanh(scaled) if self.design.network.squash_actions else np.minimum(np.maximum(scaled, -1), 1)
         return Actions(scaled, parts[:, continuous:].astype(np.int64))
@@ -241,7 +245,7 @@ class Policy(nn.Module):
         """The samples [batch, parts] that would have given these actions."""
         network, continuous = self.design.network, actions.continuous
         continuous = np.arctanh(continuous.clip(-_NEARLY_ONE, _NEARLY_ONE)) if network.squash_actions else continuous
-        return np.hstack([continuous * network.action_range, actions.discrete], dtype=np.float32)
+        return np.hstack([continuous * self.action_range, actions.discrete], dtype=np.float32)
 
     def hidden_weights(self) -> list[nn.Parameter]:
         """The matrices of the hidden layers and the encoders."""

@@ -157,7 +157,7 @@ def _train(
 
 def _save(policy: Policy, fit: Fit, config: Config, behavior: str, folder: RunFolder) -> None:
     if policy.head.log_std is not None:  # as unsure of each action as it is wrong about it
-        deviation = torch.tensor(fit.error).clamp(min=_LEAST_DEVIATION) * policy.design.network.action_range
+        deviation = torch.tensor(fit.error).clamp(min=_LEAST_DEVIATION) * torch.from_numpy(policy.action_range)
         policy.head.log_std.data.copy_(deviation.log()[:, None])
     model, shelf = Model(policy, Origin.of(config, behavior, steps=0)), ModelShelf(folder, behavior, keep=1)
     shelf.add(model, reward=None)
