@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from playfield.config.schema import AutoencoderSettings
 from playfield.envs.environment import Environment
@@ -103,8 +104,7 @@ class Autoencoding:
     def _descend(self, images: Array, rate: float) -> float:
         def loss(part: slice) -> list[Tensor]:
             originals = torch.from_numpy(images[part]).to(self._device)
-            errors = self._network(originals, self._dtype).sub(originals.to(self._dtype), alpha=1 / 255)
-            return [errors.square().mean(dtype=torch.float32)]
+            return [functional.mse_loss(self._network(originals, self._dtype), originals.to(self._dtype).div_(255))]
 
         return float(self._optimizer.minimize(loss, len(images), rate)[0])
 

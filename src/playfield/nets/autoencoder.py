@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from playfield.nets.encoders import LEAKY, Convolution, ImageEncoder, Layer
+from playfield.nets.encoders import Convolution, ImageEncoder, Layer
 from playfield.nets.layers import Dense
 
 
@@ -46,5 +46,5 @@ class Autoencoder(nn.Module):
         values = self.dense.forward(self.encoder.forward(images, dtype))
         values = values.view(-1, *self.encoder.plan.last).permute(0, 3, 1, 2)
         for number, layer in enumerate(cast(Iterable[_Transposed], self.mirrored)):
-            values = layer.forward(LEAKY.forward(values) if number else values)
+            values = layer.forward(self.encoder.activation.forward(values) if number else values)
         return values.permute(0, 2, 3, 1) + self.typical.to(dtype)

@@ -30,10 +30,16 @@ _CONVOLUTIONS = {
 }
 _RESNET_FILTERS, _BLOCKS = (16, 32, 32), 2
 _POOL, _POOL_STRIDE = 3, 2
-_GAIN, _LEAK = math.sqrt(2), 0.01
-LEAKY = Activation(
-    lambda values: functional.leaky_relu_(values, _LEAK), lambda graph, x: graph.add("LeakyRelu", x, alpha=_LEAK)
-)
+_GAIN = math.sqrt(2)
+
+
+def _leaky(leak: float) -> Activation:
+    return Activation(
+        lambda values: functional.leaky_relu_(values, leak), lambda graph, x: graph.add("LeakyRelu", x, alpha=leak)
+    )
+
+
+_LEAKY, _VERY_LEAKY = _leaky(0.01), _leaky(0.3)  # with the first, an auto-encoder's narrow layers die
 _SIGMOID = Activation(torch.sigmoid, lambda graph, values: graph.add("Sigmoid", values))
 _SWISH = ACTIVATIONS["swish"]
 
@@ -117,7 +123,8 @@ class ImageEncoder(nn.Module):
         gain = 3**-0.5 if plan.is_resnet else _GAIN  # PyTorch's default, or each residual block would grow the values
         self.convolutions = nn.ModuleList(Convolution(layer, generator, gain) for layer in plan.layers)
         self.dense = Dense(math.prod(plan.last), [1.0 if settings.autoencoder else _GAIN] * plan.size, generator)
-        self._finish = ACTIVATIONS["relu"] if plan.is_resnet else LEAKY
+        self.activation = _VERY_LEAKY if settings.autoencoder else _LEAKY
+        self._finish = ACTIVATIONS["relu"] if plan.is_resnet else _LEAKY
         if settings.autoencoder:
             self._finish = _SIGMOID if settings.autoencoder.sigmoid else ACTIVATIONS["linear"]
 
@@ -130,7 +137,7 @@ class ImageEncoder(nn.Module):
             values = _resnet(values * self.scale, layers)
         elif layers:
             for number, layer in enumerate(layers):
-                values = LEAKY.forward(layer.forward(values, 1.0 if number else self.scale))
+                values = self.activation.forward(layer.forward(values, 1.0 if number else self.scale))
         else:
             values = values * self.scale
         return self._finish.forward(self.dense.forward(values.permute(0, 2, 3, 1).flatten(1)))
@@ -144,7 +151,7 @@ class ImageEncoder(nn.Module):
             values = _write_resnet(graph, values, layers)
         else:
             for layer in layers:
-                values = LEAKY.write(graph, layer.write_convolution(graph, values))
+                values = self.activation.write(graph, layer.write_convolution(graph, values))
         channels_first = self.dense.weight.view(-1, *self.plan.last).permute(0, 3, 1, 2).flatten(1)
         values = graph.add("Reshape", values, np.array([-1, channels_first.shape[1]]))
         return self._finish.write(graph, graph.add("Gemm", values, channels_first, self.dense.bias, transB=1))
