@@ -52,13 +52,15 @@ def win_rate_colour(rate: float) -> str:
     return to_hex(_WIN_RATES(rate))
 
 
-def line_chart(lines: Iterable[Line]) -> bytes:
-    """An SVG of values against steps, with no title or legend."""
-    with _figure(3.3, 2.1) as figure:
-        axes = figure.add_axes((0.145, 0.19, 0.8, 0.77))  # fixed, since automatic layout takes as long as drawing
+def line_chart(lines: Iterable[Line], unit: str = "steps", width: float = 3.3, height: float = 2.1) -> bytes:
+    """An SVG of values against steps, or another `unit`, with no title or legend. Its size is in inches."""
+    with _figure(width, height) as figure:
+        # Fixed margins, since automatic layout takes as long as drawing.
+        axes = figure.add_axes((0.48 / width, 0.4 / height, 1 - 0.66 / width, 1 - 0.48 / height))
         for line in lines:
             _plot(axes, line)
-        _finish_lines(axes)
+        _finish_lines(axes, unit)
+        axes.locator_params(nbins=round(2.4 * height))
         return _encode(figure, "svg")
 
 
@@ -112,9 +114,9 @@ def _plot(axes: Axes, line: Line) -> None:
     axes.plot(line.steps, line.values, color=line.colour, lw=width, alpha=alpha, marker=marker, ms=2 + width, mew=0)
 
 
-def _finish_lines(axes: Axes) -> None:
+def _finish_lines(axes: Axes, unit: str = "steps") -> None:
     last = max(axes.dataLim.x1, 1)
-    axes.set(xlabel="steps", xlim=(-0.02 * last, 1.03 * last))
+    axes.set(xlabel=unit, xlim=(-0.02 * last, 1.03 * last))
     axes.xaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set(major_formatter=FuncFormatter(lambda steps, _: short_count(steps)))
     axes.yaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10]))

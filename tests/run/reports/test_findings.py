@@ -1,44 +1,25 @@
-import base64
 import io
 import re
 import shutil
-from html.parser import HTMLParser
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 from contests import train_contest
+from run.reports.pages import Page, change_origin
 from runs import train_tiny
 
 import playfield
 from playfield import PlayfieldError
 from playfield.cli.main import main
 from playfield.envs.gymnasium_env import GymnasiumEnvironment
-from playfield.formats.models import load_model, save_model
 from playfield.run.folder import file_name
 from playfield.run.scores import Exam
 
 STORED_RUN = Path(__file__).parents[2] / "fixtures" / "run-format-1"
 QUICK = {"episodes": 4, "clips": False}
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
-
-
-class Page(HTMLParser):
-    def __init__(self, path="report.html"):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(Path(path).read_text("utf-8"))
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def embedded(self, kind):
-        return [base64.b64decode(each["src"].partition(",")[2]) for tag, each in self.tags if tag == kind]
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +29,6 @@ def results(tmp_path_factory):
         test = "game.test={episodes: 1, parameters: {track: test}}"
         train_tiny(test, "torch_settings.threads=1", seed=seed, results_dir=folder, suffix=f"-seed{seed}")
     return folder
-
-
-def change_origin(run, **changes):
-    for path in run.glob("*/*.safetensors"):
-        model = load_model(path)
-        save_model(path, model._replace(origin=model.origin._replace(**changes)))
 
 
 def test_two_seeds_make_one_page_that_needs_nothing_else(results, capsys):

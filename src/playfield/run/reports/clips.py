@@ -28,11 +28,11 @@ def film_checkpoints(kept: Mapping[str, Sequence[Checkpoint]], setting: Setting,
     stages = _STAGES[min(3, *map(len, kept.values()))]
     casts = zip(*(evenly(own, len(stages)) if len(stages) > 1 else own[-1:] for own in kept.values()), strict=True)
     clips = []
-    with open_environment(setting.env, 1, setting.held_out(1), setting.sensing, drawn=True) as game:
-        stride = math.ceil(game.frames_per_second / MOST_FPS)
-        for stage, cast in zip(stages, casts, strict=True):
-            player = Player(str(cast[0].path), {each.behavior: load_model(each.path) for each in cast})
+    for stage, cast in zip(stages, casts, strict=True):
+        player = Player(str(cast[0].path), {each.behavior: load_model(each.path) for each in cast})
+        with open_environment(setting.env, 1, setting.held_out(1), player.sensing, drawn=True) as game:
+            stride = math.ceil(game.frames_per_second / MOST_FPS)
             frames = film(game, player.actors(game, seed), seed, SECONDS, SIZE, stride)
             mp4 = small_mp4(frames, game.frames_per_second / stride, BYTES_PER_SECOND)
-            clips.append(Clip(stage, {each.behavior: each.steps for each in cast}, mp4))
+        clips.append(Clip(stage, {each.behavior: each.steps for each in cast}, mp4))
     return clips

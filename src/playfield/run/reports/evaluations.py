@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playfield.run.players import Player, shared_sensing
+from playfield.run.players import Player
 from playfield.run.reports.intervals import Estimate, difference_of, difference_of_shares, mean_of, share_of
 from playfield.run.reports.setting import Setting
 from playfield.run.scores import Exam, Score
@@ -73,13 +73,15 @@ def _over_seeds(runs: Sequence[Comparison], is_share: bool, is_length: bool) -> 
 def _play(
     players: Mapping[str, Player], env: str, parameters: Mapping[str, Any], episodes: int, seed: int
 ) -> dict[str, dict[str, Samples]]:
-    """By behavior, then by run."""
-    exam, played = Exam(env, parameters, episodes, seed, sensing=shared_sensing(players.values())), {}
-    with exam.env as game:
-        for run, player in players.items():
-            played[run] = exam.play(player.actors(game, exam.seed))
-            exam.seed += 2  # the other set takes the seeds in between
-    return {name: {run: _samples(scores[name]) for run, scores in played.items()} for name in game.behaviors}
+    """By behavior, then by run. Each is shown the game with its own sensing."""
+    played: dict[str, dict[str, Samples]] = {}
+    for number, (run, player) in enumerate(players.items()):
+        own_seed = seed + 2 * number  # the other set takes the seeds in between
+        exam = Exam(env, parameters, episodes, own_seed, sensing=player.sensing)
+        with exam.env as game:
+            for behavior, score in exam.play(player.actors(game, own_seed)).items():
+                played.setdefault(behavior, {})[run] = _samples(score)
+    return played
 
 
 def _samples(score: Score) -> Samples:

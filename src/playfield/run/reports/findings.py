@@ -1,8 +1,9 @@
 """`playfield report`: read runs, play their models, and write one page."""
 
 import logging
+import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,9 +16,11 @@ from playfield.run.matches import has_teams, match_parameters
 from playfield.run.players import Player, load_player
 from playfield.run.reports.clips import Clip, film_checkpoints
 from playfield.run.reports.evaluations import Marks, examine
+from playfield.run.reports.frames import Sheet, played_frames, stored_frames
+from playfield.run.reports.generations import History, generation_at, read_history
 from playfield.run.reports.groups import Group, Run, group_runs
 from playfield.run.reports.setting import Setting
-from playfield.run.stored import find_runs, kept_checkpoints
+from playfield.run.stored import Checkpoint, find_runs, kept_checkpoints
 from playfield.run.tournaments import Tournament, check_play, tournament
 from playfield.spec.errors import PlayfieldError
 
@@ -37,6 +40,8 @@ class Findings:
     shown: Run | None = None  # the one that is in the tournament and the clips
     tournament: Tournament | None = None
     clips: list[Clip] = field(default_factory=list)
+    histories: dict[str, dict[str, History]] = field(default_factory=dict)  # by behavior, then by the run's key
+    frames: list[Sheet] = field(default_factory=list)
     missing: dict[str, list[str]] = field(default_factory=dict)  # the reasons, by part of the page
 
     @property
@@ -46,6 +51,20 @@ class Findings:
     @property
     def was_filmed(self) -> bool:
         return bool(self.clips) or "clips" in self.missing
+
+    @property
+    def has_generations(self) -> bool:
+        return bool(self.histories) or "generations" in self.missing
+
+    @property
+    def has_frames(self) -> bool:
+        return bool(self.frames) or bool({"frames", "reconstructions"} & self.missing.keys())
+
+    def generations_at(self, run: Run, steps: Mapping[str, int]) -> list[int]:
+        """Of the run's models that were saved at these `steps`, by behavior, where its tables tell."""
+        tables = {name: own[run.key] for name, own in self.histories.items() if run.key in own and name in steps}
+        found = (generation_at(table, steps[name]) for name, table in tables.items())
+        return [generation for generation in found if generation is not None]
 
     @contextmanager
     def trying(self, part: str, run: Run | None = None) -> Iterator[None]:
@@ -75,7 +94,7 @@ def report(
     clips: bool = True,
     results_dir: str | os.PathLike[str] = "results",
 ) -> Report:
-    """Write a page that needs no other file: learning curves, evaluations, tournaments and clips.
+    """Write a page that needs no other file: learning curves, evaluations, tournaments, frames and clips.
 
     Each of `runs` is a run, a folder of runs, or an id that `--seeds` numbered. `env` is for runs that name none.
     """
@@ -87,6 +106,7 @@ def report(
     with one_torch_thread():
         findings = [Findings(number, group) for number, group in enumerate(groups)]
         for found in findings:
+            _read_records(found)
             _study(found, env, episodes, seed, clips)
     result = Report(Path(output), findings, episodes, seed)
     from playfield.run.reports.page import render_page
@@ -108,15 +128,33 @@ def _read_runs(names: Sequence[str | os.PathLike[str]], results_dir: Path) -> li
     return runs
 
 
+def _read_records(found: Findings) -> None:
+    """What runs leave besides models, so one that has none yet still shows it."""
+    for run in found.group.runs:
+        for name in run.evolved:
+            with found.trying("generations", run):
+                if run.folder.generations(name).exists():
+                    history = read_history(run.folder.generations(name))
+                    found.histories.setdefault(name, {})[run.key] = history
+        with found.trying("reconstructions", run):
+            found.frames = found.frames or stored_frames(run)
+
+
+def _has_finished(found: Findings, run: Run, last: Checkpoint) -> bool:
+    """Evolution also ends after its `generations`."""
+    evolution = run.evolved.get(last.behavior)
+    most = (evolution and evolution.generations) or math.inf
+    bred_enough = any(generation >= most for generation in found.generations_at(run, {last.behavior: last.steps}))
+    return run.is_clone or bred_enough or last.steps >= run.config.behavior(last.behavior).max_steps
+
+
 def _study(found: Findings, env: str | None, episodes: int, seed: int, clips: bool) -> None:
     group, log, kept = found.group, logging.getLogger("playfield").info, {}
     for run in group.runs:
         with found.trying("evaluation", run):
             kept[run.key] = kept_checkpoints(run.folder)
             found.players[run.key] = load_player(run.folder.path)
-            if not run.is_clone and any(
-                own[-1].steps < run.config.behavior(name).max_steps for name, own in kept[run.key].items()
-            ):
+            if not all(_has_finished(found, run, own[-1]) for own in kept[run.key].values()):
                 found.unfinished.append(run)
     if not (playable := [run for run in group.runs if run.key in found.players]):
         return
@@ -132,6 +170,8 @@ def _study(found: Findings, env: str | None, episodes: int, seed: int, clips: bo
             found.tournament = tournament(
                 shown.folder.path, env=setting.env, episodes=episodes, seed=seed, checkpoints=TOURNAMENT_CHECKPOINTS
             )
+    with found.trying("frames"):
+        found.frames = found.frames or played_frames(shown, found.players[shown.key], setting, seed)
     if clips:
         with found.trying("clips"):
             log(f"Filming {shown.name}.")

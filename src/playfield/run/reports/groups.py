@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playfield.config.reading import load_config
-from playfield.config.schema import Config
+from playfield.config.schema import Config, EvolutionSettings
 from playfield.formats.events import Scalars, read_scalars
 from playfield.run.folder import RunFolder
 from playfield.run.stored import SEED_SUFFIX
@@ -48,6 +48,12 @@ class Run:
     @property
     def is_clone(self) -> bool:
         return any(CLONING_TAG in scalars for scalars in self.scalars.values())
+
+    @property
+    def evolved(self) -> dict[str, EvolutionSettings]:
+        """By behavior, for those that evolve."""
+        settings = {name: each.hyperparameters for name, each in self.config.behaviors.items()}
+        return {name: own for name, own in settings.items() if isinstance(own, EvolutionSettings) and not self.is_clone}
 
 
 @dataclass(frozen=True)

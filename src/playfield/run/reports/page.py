@@ -9,9 +9,11 @@ import jinja2
 
 from playfield import __version__
 from playfield.run.charts import COLOURS, Line, line_chart, rating_lines, win_rate_colour
+from playfield.run.players import Player
 from playfield.run.reports import clips
-from playfield.run.reports.curves import Chart, learning_curves
+from playfield.run.reports.curves import Band, Chart, learning_curves
 from playfield.run.reports.evaluations import REWARD, Comparison
+from playfield.run.reports.generations import generation_curves
 from playfield.run.reports.intervals import Estimate
 from playfield.run.stored import short_count
 
@@ -44,7 +46,10 @@ def render_page(report: "Report") -> bytes:
         "data_uri": _data_uri,
         "decimals": decimals_for,
         "figure": figure,
+        "figure_lines": _figure_lines,
+        "generation_curves": generation_curves,
         "line_chart": line_chart,
+        "model_steps": _model_steps,
         "parameter_list": _parameter_list,
         "rating_lines": rating_lines,
         "short_count": short_count,
@@ -89,8 +94,17 @@ def _curve_lines(chart: Chart) -> list[Line]:
     return seeds + [Line(*band.mean, _colour(group)) for group, band in chart.items()]
 
 
+def _figure_lines(bands: Mapping[str, Band]) -> list[Line]:
+    """One group's, in a colour for each figure."""
+    return _curve_lines(dict(enumerate(bands.values())))
+
+
 def _data_uri(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _model_steps(player: Player) -> dict[str, int]:
+    return {behavior: model.origin.steps for behavior, model in player.models.items()}
 
 
 def _parameter_list(parameters: Mapping[str, Any]) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from playfield.config.schema import Sensing
 from playfield.envs.catalog import is_compiled
 from playfield.run.evaluation import choose_game
 from playfield.run.players import Player
@@ -15,7 +14,6 @@ class Setting:
     env: str
     training: dict[str, Any]  # parameters, as the run had them
     test: dict[str, Any]  # what the config's `test` set changes
-    sensing: Sensing
 
     @classmethod
     def of(cls, player: Player, env: str | None) -> "Setting":
@@ -23,7 +21,7 @@ class Setting:
         named = player.origin.env if player.origin else None
         env, origin = choose_game(player, env if named in (None, env) else None)
         parameters = (origin.parameters, origin.test_parameters) if origin else ({}, {})
-        return cls(env, *parameters, player.sensing)
+        return cls(env, *parameters)
 
     @property
     def has_levels(self) -> bool:
