@@ -1,5 +1,7 @@
 """Small, quick racer runs."""
 
+import itertools
+import signal
 import subprocess
 import sys
 
@@ -7,6 +9,7 @@ import numpy as np
 
 import playfield
 from playfield.formats.archive import CHECKPOINT, load_archive
+from playfield.learn.collector import Collector
 
 TINY = [
     "game.count=16",
@@ -32,6 +35,18 @@ def tiny_arguments(*settings):
 
 def start_playfield(*arguments):
     return subprocess.Popen([sys.executable, "-m", "playfield", *arguments], stderr=subprocess.PIPE, text=True)
+
+
+def interrupt_at(monkeypatch, *steps):
+    """Press Ctrl+C in these of the environment steps from now on, counted from 1."""
+    numbers = itertools.count(1)
+
+    def step(collector, real=Collector.step):
+        if next(numbers) in steps:
+            signal.raise_signal(signal.SIGINT)
+        return real(collector)
+
+    monkeypatch.setattr(Collector, "step", step)
 
 
 def training_state(folder):

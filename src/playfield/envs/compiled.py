@@ -45,7 +45,7 @@ class CompiledEnvironment(Environment):
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         for behavior, chosen in actions.items():
             target = self._split_actions(self.batch.buffers.actions, behavior)
-            rows = slice(None) if self._on_trial is None else self._agents(behavior, self._on_trial)
+            rows = self._waiting_rows(behavior)
             target[0][rows], target[1][rows] = chosen
         ended = self.batch.ended() if self.batch.step(restart_at_once=self._on_trial is None) else None
         decisions = self._decisions
@@ -80,7 +80,8 @@ class CompiledEnvironment(Environment):
 
     def scripted_actions(self, behavior: str) -> Actions:
         continuous, discrete = self._split_actions(self.batch.scripted_actions(), behavior)
-        return Actions(continuous, discrete.astype(np.int64))
+        rows = self._waiting_rows(behavior)
+        return Actions(continuous[rows], discrete[rows].astype(np.int64))
 
     def render(self, width: int = 960, height: int = 540) -> Array:
         return self.batch.picture(0, width, height)
@@ -98,6 +99,9 @@ class CompiledEnvironment(Environment):
 
     def _waiting(self) -> Steps:
         return {behavior: Step(decisions) for behavior, decisions in self._decisions.items()}
+
+    def _waiting_rows(self, behavior: str) -> slice | Array:
+        return slice(None) if self._on_trial is None else self._agents(behavior, self._on_trial)
 
     def _split_actions(self, actions: Array, behavior: str) -> tuple[Array, Array]:
         spec = self.behaviors[behavior].actions

@@ -87,7 +87,7 @@ class GymnasiumEnvironment(Environment):
             picture = self._copies[0].render()
         except gymnasium.error.DependencyNotInstalled as error:
             raise PlayfieldError(f"Can't draw {self.name}: {error}") from error
-        return super().render() if picture is None else np.asarray(picture)
+        return super().render() if picture is None else np.array(picture)  # a copy, as it may reuse its own
 
     def render_skipped(self, width: int = 960, height: int = 540) -> list[Array]:
         return self._skipped

@@ -8,7 +8,7 @@ import numpy as np
 from playfield.config.sensing import Sensing
 from playfield.envs.environment import Environment, Steps, Wrapper
 from playfield.envs.images import ImageFilter
-from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.behavior import BehaviorSpec, Sensor
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.steps import Actions, Array, Step, room_for
 
@@ -84,12 +84,12 @@ class SensedEnvironment(Wrapper):
 
 
 def sensed_demonstration(demonstration: Demonstration, sensing: Sensing) -> Demonstration:
-    """Every record stays, with its stack taken `frame_skip` records apart. A stack that it already has is kept."""
+    """Every record stays, with its stack taken `frame_skip` records apart. Images already so made are kept."""
     observations, sensors = list(demonstration.observations), list(demonstration.spec.sensors)
     rows = np.arange(len(demonstration))
     ages = rows - np.searchsorted(demonstration.episodes, demonstration.episodes)
     for index, sensor in enumerate(sensors):
-        if sensor.kind != "image" or not sensing.changes_images or sensor.stack == sensing.stack > 1:
+        if sensor.kind != "image" or not sensing.changes_images or _is_sensed(sensor, sensing):
             continue
         one_frame = ImageFilter(sensor, sensing.model_copy(update={"stack": 1}))
         frames = np.zeros((len(rows) + 1, *one_frame.sensor.shape), np.uint8)  # the last stays blank
@@ -99,6 +99,13 @@ def sensed_demonstration(demonstration: Demonstration, sensing: Sensing) -> Demo
         sensors[index] = ImageFilter(sensor, sensing).sensor
     spec = replace(demonstration.spec, sensors=tuple(sensors))
     return replace(demonstration, spec=spec, observations=tuple(observations))
+
+
+def _is_sensed(sensor: Sensor, sensing: Sensing) -> bool:
+    """Files don't say. Only stacking and resizing matter: without them, filtering twice is the same as once."""
+    if sensing.stack > 1:
+        return sensor.stack == sensing.stack
+    return list(sensor.shape[:2]) == sensing.size and (sensor.shape[2] == 1 or not sensing.grey)
 
 
 def _filters(spec: BehaviorSpec, sensing: Sensing, threads: int) -> dict[int, ImageFilter]:
