@@ -114,3 +114,40 @@ def test_saving_keeps_no_array_alive_for_the_garbage_collector(tmp_path):
         assert alive() is None
     finally:
         gc.enable()
+
+
+def image(*shape, **changes):
+    return {"name": "eye", "shape": shape, "kind": "image", **changes}
+
+
+@pytest.mark.parametrize(
+    ("spec", "network"),
+    [
+        ({}, {"hidden_layers": [65536] * 256}),
+        ({"sensors": [image(8, 8, 3)]}, {"convolutions": [[4096, 1, 1]] * 32}),
+        ({"sensors": [image(8, 8, 3)]}, {"convolutions": [], "autoencoder": {"latents": 65536}}),
+        ({"sensors": [image(40, 40)]}, {}),
+        ({"sensors": [image(8, 8, -(10**6)), {"name": "wide", "shape": [10**6]}]}, {"convolutions": []}),
+        ({"sensors": [{"name": "eyes", "shape": [3], "stack": 0}]}, {}),
+        ({"sensors": [{"name": "eyes", "shape": [3]}, image(10**5, 10**5, 3)]}, {"sensors": ["eyes"]}),
+        ({"sensors": [], "actions": {"continuous": 10**12}}, {"hidden_layers": []}),
+        ({"actions": {"continuous": 10**12, "branches": [-(10**12)]}}, {}),
+    ],
+)
+def test_an_absurd_design_is_refused_before_it_is_built(path, spec, network, monkeypatch):
+    content = load_archive(path, MODEL)
+    content["design"]["spec"] |= spec
+    content["design"]["network"] |= network
+    save_archive(path, MODEL, content)
+    monkeypatch.setattr("playfield.formats.models.Policy", lambda _: pytest.fail("It was built."))
+    with pytest.raises(PlayfieldError, match="is damaged"):
+        load_model(path)
+
+
+@pytest.mark.parametrize("sensing", [{"stack": 10**9}, {"size": [10**6, 10**6]}, {"frame_skip": 0}, "grey"])
+def test_an_absurd_sensing_is_refused(path, sensing):
+    content = load_archive(path, MODEL)
+    content["origin"]["sensing"] = sensing
+    save_archive(path, MODEL, content)
+    with pytest.raises(PlayfieldError, match="is damaged"):
+        load_model(path)

@@ -11,8 +11,12 @@ from pydantic import TypeAdapter
 from playfield.config.schema import Config, Sensing
 from playfield.formats.archive import MODEL, load_archive, save_archive
 from playfield.nets.policy import Policy, PolicyDesign
+from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
+
+_AXES = {"vector": 1, "set": 2, "image": 3}
+_MOST_VALUES = 2**24  # of one sensor
 
 
 class Origin(NamedTuple):
@@ -60,7 +64,9 @@ def load_model(path: Path) -> Model:
     content = load_archive(path, MODEL)
     try:
         design, weights = PolicyDesign.from_data(content["design"]), content["weights"]
-        if design.weight_count > sum(array.size for array in weights.values()):  # before allocating for it
+        stored = sum(array.size for array in weights.values())
+        _require_plausible(design.spec, stored)
+        if design.weight_count > stored:  # before allocating for it
             raise ValueError("it has fewer weights than its network needs")
         if broken := _not_finite(weights):
             raise ValueError(f"{broken} isn't finite")
@@ -69,6 +75,17 @@ def load_model(path: Path) -> Model:
         return Model(policy, TypeAdapter(Origin).validate_python(content["origin"]))
     except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise PlayfieldError(f"{path} is damaged: {error}") from error
+
+
+def _require_plausible(spec: BehaviorSpec, stored: int) -> None:
+    """Counting weights doesn't bound these: a size may be negative, multiplied by 0, or of a sensor that isn't read."""
+    for sensor in spec.sensors:
+        axes, shortest = _AXES[sensor.kind], int(sensor.kind != "vector")
+        if len(sensor.shape) != axes or min(sensor.shape) < shortest or sensor.size > _MOST_VALUES or sensor.stack < 1:
+            raise ValueError(f"'{sensor.name}' can't be {sensor.stack} frames of {sensor.kind} {list(sensor.shape)}")
+    sizes = [spec.actions.continuous, *spec.actions.branches]
+    if min(sizes) < 0 or sum(sizes) > stored:
+        raise ValueError(f"its weights can't give these actions: {spec.actions}")
 
 
 def _not_finite(weights: Mapping[str, Array]) -> str | None:
