@@ -173,6 +173,17 @@ def test_ties_and_sensors_that_never_vary_pass_the_comparison():
     export_model(model, FILE)
 
 
+def test_the_huge_weights_that_evolution_leaves_are_allowed_their_rounding(monkeypatch):
+    network = {"hidden_layers": [16, 8, 8], "activation": "linear", "action_range": 1, "squash_actions": True}
+    model = made_up_model(ActionSpec(256), vectors(32), **network)
+    for layer in [*model.policy.actor.hidden, model.policy.actor.output]:
+        layer.weight *= 10
+    export_model(model, FILE)
+    monkeypatch.setitem(layers.ACTIVATIONS, "linear", layers.ACTIVATIONS["relu"]._replace(forward=lambda x: x))
+    with pytest.raises(PlayfieldError, match="differ from the policy's"):
+        export_model(model, FILE)
+
+
 @pytest.mark.parametrize("actions", [CONTINUOUS, BRANCHED])
 def test_an_export_that_acts_differently_leaves_the_old_file(actions, monkeypatch):
     FILE.write_bytes(b"old")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import onnx
 
 TOLERANCE = 1e-4
+_ROUNDING = 1e-5  # of the typical size of the network's outputs, allowed on top of that
 _CHECKED_ROWS, _CHECKED_IMAGES = 256, 32
 
 
@@ -110,12 +111,15 @@ def _require_match(file: "onnx.ModelProto", policy: Policy, decisions: Decisions
 
     spec = policy.design.spec
     actual = OnnxActor(OnnxModel(file, f"The export to {path}"), spec, seed=0, deterministic=True).act(decisions)
-    distribution, _ = policy(policy.prepare(decisions.observations), torch.from_numpy(decisions.masks))
-    expected = policy.to_actions(distribution.mode().numpy().T)
-    errors = [np.abs(actual.continuous - expected.continuous)]
+    outputs = policy.actor(*policy.prepare(decisions.observations))[: policy.head.groups()[-1].stop]
+    distribution = policy.head(outputs, torch.from_numpy(decisions.masks))
+    # Evolution can leave huge weights, and an output near 0 is then the difference of huge terms.
+    rounding, likeliest = _ROUNDING * outputs.abs().mean().item(), distribution.mode().numpy().T
+    low, high = (policy.to_actions(likeliest + slack).continuous for slack in (-rounding, rounding))
+    errors = [np.abs(actual.continuous - actual.continuous.clip(low, high))]
     if distribution.log_softmax is not None:  # by log-probability, since either side of a tie is right
         chosen = distribution.log_softmax.gather(1, torch.from_numpy(actual.discrete).T[:, None]).squeeze(1)
-        errors.append((distribution.log_softmax.amax(1) - chosen).numpy().T)
+        errors.append((distribution.log_softmax.amax(1) - chosen).numpy().T - rounding)
     if not (error := np.hstack(errors).max()) <= TOLERANCE:
         raise PlayfieldError(
             f"{path} wasn't written: its actions differ from the policy's by {error:.2g}, and {TOLERANCE} is allowed."
