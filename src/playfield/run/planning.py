@@ -60,6 +60,7 @@ class Plan:
                 "Behaviors that share a game evolve together: give them all trainer_type evolution, "
                 "with the same population and episodes."
             )
+        self.config.game.count = _game_count(self.config, self.env)  # a generation's size is certain only now
 
     def user_wrote(self, behavior: str, *keys: str) -> bool:
         place = self.config.locate("behaviors", self.written_as[behavior], *keys)
@@ -80,9 +81,7 @@ def make_plan(request: Request) -> Plan:
     if config.first_stage:
         _check_first_stage(config, load_config(source, [*first_stage_settings(config), *request.settings]))
     saving = config.checkpoint_settings
-    results_dir = Path(request.results_dir or saving.results_dir)
-    run_id = request.run_id or (saving.run_id if "run_id" in saving.model_fields_set else None)
-    name = (run_id or _default_name(request.target)) + request.suffix
+    results_dir, run_id, name = _naming(request, config)
     # As in ML-Agents, any of these on the command line overrides all three in the file.
     flagged = request.resume or request.force or request.initialize_from
     resume = request.resume if flagged else saving.resume or saving.load_model
@@ -141,17 +140,37 @@ def first_stage_settings(config: Config) -> list[str]:
     return leaves("", config.first_stage) if config.first_stage else []
 
 
+def _naming(request: Request, config: Config) -> tuple[Path, str | None, str]:
+    """The results folder, the run id if the user gave one, and the run's name."""
+    saving = config.checkpoint_settings
+    run_id = request.run_id or (saving.run_id if "run_id" in saving.model_fields_set else None)
+    name = (run_id or _default_name(request.target)) + request.suffix
+    return Path(request.results_dir or saving.results_dir), run_id, name
+
+
+def _asks_for_evolution(request: Request) -> bool:
+    """With `--set`, now or when the run that is resumed began."""
+
+    def only(key: str, settings: Sequence[str]) -> Config:
+        return load_config({"default_settings": {}}, [each for each in settings if key in each.split("=")[0]])
+
+    earlier = []
+    if request.resume:
+        results_dir, run_id, name = _naming(request, only("checkpoint_settings", request.settings))
+        earlier = read_changes(RunFolder.named(results_dir, name) if run_id else latest_run(results_dir, name)).settings
+    asked = only("trainer_type", [*earlier, *request.settings])
+    return any(each.trainer_type == "evolution" for each in [asked.behavior(""), *asked.behaviors.values()])
+
+
 def _find_source(request: Request) -> Path | dict[str, Any]:
     target, built_in = request.target, presets()
-    if target in built_in:
+    evolves = is_environment(target) and _asks_for_evolution(request)  # then a game's own preset, for PPO, is no use
+    if target in built_in and not evolves:
         return built_in[target]
     if is_environment(target):
         if request.env not in (None, target):
             raise PlayfieldError(f"Two environments are named: {target} and --env {request.env}.")
-        asked = load_config(
-            {"default_settings": {}}, [s for s in request.settings if "trainer_type" in s.split("=")[0]]
-        )
-        return default_config(target, evolves=asked.behavior("").trainer_type == "evolution")
+        return default_config(target, evolves)
     if Path(target).suffix.lower() in (".yaml", ".yml") or Path(target).is_file():
         return Path(target)
     raise PlayfieldError(

@@ -160,11 +160,17 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]
     config, game, saving = plan.config, plan.config.game, plan.config.checkpoint_settings
     stack.enter_context(one_torch_thread())
     threads = config.torch_settings.threads or 1
-    env = open_environment(
-        plan.env, game.count or 1, game.parameters, game.sensing, threads=threads, locate=plan.locate_parameter
-    )
-    plan.settle_behaviors(list(stack.enter_context(env).behaviors))
+
+    def opened() -> Environment:
+        count, locate = game.count or 1, plan.locate_parameter
+        env = open_environment(plan.env, count, game.parameters, game.sensing, threads=threads, locate=locate)
+        return stack.enter_context(env)
+
+    env, guessed_count = opened(), game.count
+    plan.settle_behaviors(list(env.behaviors))
+    env = env if game.count == guessed_count else opened()
     _require_opponents(config, env)
+    _require_images(config, env)
     exams = {}
     for name, held_out in game.held_out.items():
         parameters = unseen(plan.env, game.parameters, held_out.parameters, VALIDATION_LEVELS, held_out.episodes)
@@ -187,6 +193,12 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]
     session.start()
     record_setup(folder, config, plan.changes)
     return session, folder, blind
+
+
+def _require_images(config: Config, env: Environment) -> None:
+    kinds = {sensor.kind for spec in env.behaviors.values() for sensor in spec.sensors}
+    if config.game.sensing.changes_images and "image" not in kinds:
+        raise PlayfieldError(f"game.sensing changes images, and {env.name} has none. Only frame_skip applies to it.")
 
 
 def _require_opponents(config: Config, env: Environment) -> None:

@@ -103,15 +103,21 @@ class Cma:
         self._search.tell([(self._point(genome), -float(own)) for genome, own in zip(genomes, fitness, strict=True)])
 
     def snapshot(self) -> Tree:
-        """What the package would pickle is numbers and arrays."""
-        state = self._search.__getstate__()
+        state = self._state()
         plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in state.items()}
         return {"key": self._key, "state": plain}
 
     def restore(self, snapshot: Tree) -> None:
-        if snapshot.get("key") == self._key and snapshot["state"].keys() == self._search.__getstate__().keys():
+        if snapshot.get("key") == self._key and snapshot["state"].keys() == self._state().keys():
             saved = snapshot["state"].items()
-            self._search.__setstate__({key: np.copy(each) if np.ndim(each) else each for key, each in saved})
+            vars(self._search).update({key: np.copy(each) if np.ndim(each) else each for key, each in saved})
+
+    def _state(self) -> Tree:
+        """Numbers and arrays, less the random state and a log that starts as uninitialised memory.
+
+        The package's own `__getstate__` keeps half of the covariance, whose halves differ by their rounding.
+        """
+        return {key: value for key, value in vars(self._search).items() if key not in ("_rng", "_funhist_values")}
 
     def _point(self, genome: Genome) -> Array:
         return np.concatenate([genome.genes, genome.encoder]) / self._scale

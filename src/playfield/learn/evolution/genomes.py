@@ -64,10 +64,13 @@ _EVOLVING = "actor.hidden.", "actor.output."
 def mutate_architecture(genome: Genome, random: np.random.Generator) -> Genome:
     """Add or remove one hidden unit or layer. In a linear network, only removing a unit changes what it computes."""
     layers = genome.layers()
-    changes = [(_add_layer, at) for at in range(len(layers)) if len(layers) <= MOST_LAYERS]
+    narrow = [at for at, inputs in enumerate(genome.sizes[:-1]) if inputs <= MOST_UNITS]  # a new layer is that wide
+    changes = [(_add_layer, at) for at in narrow if len(layers) <= MOST_LAYERS]
     for at, layer in enumerate(layers[:-1]):
         possible = {_remove_layer: True, _add_unit: len(layer) < MOST_UNITS, _remove_unit: len(layer) > 1}
         changes += [(change, at) for change, is_possible in possible.items() if is_possible]
+    if not changes:
+        return genome
     kinds = list(dict.fromkeys(change for change, _ in changes))
     kind = kinds[random.integers(len(kinds))]
     at = int(random.choice([at for change, at in changes if change is kind]))

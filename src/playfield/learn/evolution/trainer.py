@@ -38,6 +38,10 @@ class Evolution(Actor):
         continuous = policy.design.spec.actions.continuous
         if np.shape(self.own.action_change_cost) not in ((), (continuous,)):
             raise PlayfieldError(f"action_change_cost must be one number, or one for each of {continuous} actions.")
+        if self.own.action_change_cost and not continuous:
+            raise PlayfieldError("action_change_cost needs continuous actions, and this behavior has none.")
+        if self.own.encoder_sigma and not policy.design.images:
+            raise PlayfieldError("encoder_sigma needs an image sensor, and the network reads none.")
         self._change_costs = np.broadcast_to(self.own.action_change_cost, continuous)
 
     @property
@@ -97,6 +101,7 @@ class Evolution(Actor):
         fitness = np.bincount(owners, earned - self._agents[1, agents]) / np.bincount(owners)
         self._breeder.select(self._genomes, fitness)
         champion = self._breeder.champion
+        champion.write_encoders(self._base.actor.encoders)  # in case they no longer evolve after resuming
         self.policy = champion.policy(self._base)
         if self._seen:
             self._base.update_normalizers([np.concatenate(each) for each in zip(*self._seen, strict=True)])
@@ -122,9 +127,7 @@ class Evolution(Actor):
     def restore(self, snapshot: Tree) -> None:
         self.steps, self.history = snapshot["steps"], snapshot["history"]
         set_weights(self._base, snapshot["base"])
-        champion = Genome(**snapshot["champion"])
-        champion.write_encoders(self._base.actor.encoders)  # in case they no longer evolve
-        self.policy = champion.policy(self._base)
+        self.policy = Genome(**snapshot["champion"]).policy(self._base)
         set_weights(self.policy.normalizers, snapshot["normalizers"])
         if snapshot["breeder"]:
             self._breeder = self._new_breeder()
