@@ -1,5 +1,6 @@
 """The stage before training in which a policy's image encoders learn to reconstruct what they see."""
 
+import copy
 import io
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -40,10 +41,13 @@ def pretrain_encoders(
         unseen, sources = _take(_frames(config, behavior, index, settings, _SHOWN, seed // 2), _HELD_OUT, abandoned)
         if abandoned():
             return
-        encoder = policy.actor.image_encoders[number]
+        # A copy, since an optimiser takes the weights into its own buffer, and so away from the trainer's.
+        encoder = copy.deepcopy(policy.actor.image_encoders[number])
         learning = Autoencoding(encoder, images, policy.precision, seed, threads)
         for epoch, loss in enumerate(learning.train(settings, abandoned), 1):
             log.info(f"{behavior}. Auto-encoder epoch {epoch} of {settings.epochs}. Loss: {loss:.5f}.")
+        if abandoned():
+            return
         rebuilt = learning.reconstruct(unseen)
         error, spread = (np.mean(np.square((unseen - np.float32(each)) / 255)) for each in (rebuilt, unseen.mean(0)))
         log.info(f"{behavior}. Held-out loss: {error:.5f}, against {spread:.5f} for the mean frame.")
@@ -52,7 +56,7 @@ def pretrain_encoders(
         _save_picture(folder.reconstructions(behavior, number), rows, sensor.shape[2] // sensor.stack)
         if not settings.sigmoid:
             learning.standardise_code()
-        for tower in policy.towers[1:]:
+        for tower in policy.towers:
             tower.image_encoders[number].load_state_dict(encoder.state_dict())
 
 

@@ -13,6 +13,8 @@ from playfield.run.players import load_player
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 
+_NAMES = {"code": "autoencoder (latents, sigmoid)"}  # of what is no key of the config
+
 
 def shape_of(design: PolicyDesign) -> dict[tuple[str, str], object]:
     sections = {"network_settings": design.network, "hyperparameters": design}
@@ -28,7 +30,9 @@ def require_same_sensing(saved: Sensing, wanted: Sensing, source: object) -> Non
 def require_same_shape(saved: PolicyDesign, wanted: dict[tuple[str, str], object], source: object) -> None:
     shape = shape_of(saved)
     if changed := [
-        f"{key[1]} is {shape[key]} there and {new} here" for key, new in wanted.items() if shape[key] != new
+        f"{_NAMES.get(key[1], key[1])} is {shape[key]} there and {new} here"
+        for key, new in wanted.items()
+        if shape[key] != new
     ]:
         raise PlayfieldError(f"{source} has another network than this config: {'; '.join(changed)}.")
 
