@@ -13,10 +13,18 @@ _UNSEEN_LEVELS = {"first_level": 2_000_000, "levels": EPISODES}
 
 
 @dataclass(frozen=True)
-class Challenge:
+class Subject:
     game: str
     behavior: str
     parameters: Mapping[str, Any]  # for training
+
+    def parameters_with(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """For training a peer, whose settings hold what a library may choose."""
+        return dict(self.parameters)
+
+
+@dataclass(frozen=True)
+class Challenge(Subject):
     preset: str  # Playfield's
     test: Course
     goals: Mapping[str, Goal]  # the first is the score
@@ -25,7 +33,6 @@ class Challenge:
     validation_target: Score
 
     def parameters_with(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """For training a peer, whose settings hold what a library may choose."""
         return {**self.parameters, **self.test.chosen(settings)}
 
 

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from challenges import Challenge
+from challenges import Subject
 from installing import BENCHMARKS, peer_python
 
 import playfield
@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
 def train_peer(
     peer: str,
-    challenge: Challenge,
+    subject: Subject,
     settings: dict[str, Any],
     seed: int,
     folder: Path,
@@ -43,10 +43,13 @@ def train_peer(
     cap: float,
     checkpoint_seconds: float = 0.5,
     cpu_seconds: float = math.inf,
+    script: str | None = None,
 ) -> Run:
-    job = {"game": challenge.game, "parameters": challenge.parameters_with(settings), "settings": settings}
+    """`script` is the module of `peers` to run, if not the peer's usual one."""
+    job = {"game": subject.game, "parameters": subject.parameters_with(settings), "settings": settings}
     job |= {"seed": seed, "checkpoint_seconds": checkpoint_seconds, "cpu_seconds": cpu_seconds}
-    command = [str(peer_python(peer)), "-m", f"peers.train_{peer}", json.dumps(job)]
+    module = "peers." + (script or f"train_{peer}")
+    command = [str(peer_python(peer)), "-m", module, json.dumps(job)]
     paths = os.pathsep.join(map(str, (BENCHMARKS, Path(playfield.__file__).parents[1])))
     variables = {"PYTHONPATH": paths, "OMP_NUM_THREADS": str(settings["threads"]), "OPENBLAS_NUM_THREADS": "1"}
     variables["SB3_LOGDIR"] = "."
@@ -57,21 +60,17 @@ def train_peer(
     return Run(checkpoints, peak_megabytes)
 
 
-def train_playfield(
-    challenge: Challenge, target: str, overrides: list[str], seed: int, folder: Path, *, cap: float
-) -> Run:
+def train_playfield(subject: Subject, target: str, overrides: list[str], seed: int, folder: Path, *, cap: float) -> Run:
     """Without its own evaluations, which the peers don't make either."""
-    command = [sys.executable, "-m", "playfield", "train", target, "--env", challenge.game, "--seed", str(seed)]
+    command = [sys.executable, "-m", "playfield", "train", target, "--env", subject.game, "--seed", str(seed)]
     command += ["--results-dir", str(folder), "--run-id", "run"]
-    for name, value in challenge.parameters.items():
+    for name, value in subject.parameters.items():
         command += ["--param", f"{name}={value}"]
     for override in ("keep_checkpoints=0", "game.held_out={}", "game.test=null", *overrides):
         command += ["--set", override]
     started, peak_megabytes = _run(command, folder, cap, {})
     status = folder / "run" / "run_logs" / "training_status.json"
-    entries = (
-        json.loads(status.read_text(encoding="utf-8"))[challenge.behavior]["checkpoints"] if status.exists() else []
-    )
+    entries = json.loads(status.read_text(encoding="utf-8"))[subject.behavior]["checkpoints"] if status.exists() else []
     checkpoints = [
         Checkpoint(folder / "run" / entry["file_path"], entry["steps"], entry["creation_time"] - started)
         for entry in entries

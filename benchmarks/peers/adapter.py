@@ -10,8 +10,13 @@ from playfield.envs.catalog import load_game
 from playfield.kit.batch import GameBatch
 from playfield.kit.game import PLAYING, TRUNCATED
 from playfield.kit.loops import RESTART
+from playfield.spec.behavior import ActionSpec
 
 _STATISTICS_INTERVAL = 16  # neighbouring steps look alike, so most can be skipped
+
+
+def action_space_of(actions: ActionSpec) -> spaces.Space:
+    return spaces.MultiDiscrete(actions.branches) if actions.branches else spaces.Box(-1, 1, (actions.continuous,))
 
 
 class Games:
@@ -21,11 +26,9 @@ class Games:
         self._raw, self._reward_scale = self._batch.buffers.observations[0], np.float32(settings["reward_scale"])
         self._steps, self._stagger = 0, settings.get("stagger", 0)
         (spec,) = self._batch.behaviors.values()
-        self.wrapper, actions = ObservationWrapper.of(spec, settings), spec.actions
+        self.wrapper = ObservationWrapper.of(spec, settings)
         self.observation_space = spaces.Box(-np.inf, np.inf, self.wrapper.apply(self._raw).shape[1:], np.float32)
-        self.action_space = (
-            spaces.MultiDiscrete(actions.branches) if actions.branches else spaces.Box(-1, 1, (actions.continuous,))
-        )
+        self.action_space = action_space_of(spec.actions)
 
     def reset(self, seed: int) -> np.ndarray:
         self._batch.reset(seed)

@@ -63,6 +63,10 @@ class Job:
         noise = np.zeros(0) if log_std is None else log_std.detach().numpy()
         path = Path(f"{steps}.npz").resolve()
         PeerPolicy(self.parameters, games.wrapper, self.settings["activation"], weights, noise).save(path)
+        self.record(steps, path)
+
+    def record(self, steps: int, path: Path = Path()) -> None:
+        """List a checkpoint. A run that is only timed has no file for it."""
         self.last_saved = time.time()
         entry = {"path": str(path), "steps": steps, "time": self.last_saved, "cpu_seconds": time.process_time()}
         with Path("checkpoints.jsonl").open("a", encoding="utf-8") as listing:

@@ -13,12 +13,14 @@ from torch import nn
 
 from peers.adapter import Games
 from peers.job import ACTIVATIONS, Job
+from peers.pixel_games import PixelGames
 
 PPO_KEYS = ("n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda", "ent_coef", "vf_coef", "clip_range")
+ADAM = {"eps": 1e-5, "fused": True}
 
 
 class GameEnv(VecEnv):
-    def __init__(self, games: Games, seed: int, copy: bool) -> None:
+    def __init__(self, games: Games | PixelGames, seed: int, copy: bool) -> None:
         super().__init__(games.count, games.observation_space, games.action_space)
         self.games, self.game_seed, self.copy = games, seed, copy
         self.infos: list[dict[str, Any]] = [{} for _ in range(games.count)]
@@ -82,7 +84,7 @@ def main() -> None:
     env: VecEnv = GameEnv(games, job.seed, copy=settings["observations"] == "raw")
     if settings["normalize_rewards"]:
         env = VecNormalize(env, norm_obs=False, gamma=settings["gamma"])
-    policy = {"log_std_init": settings.get("log_std", 0.0), "optimizer_kwargs": {"eps": 1e-5, "fused": True}}
+    policy = {"log_std_init": settings.get("log_std", 0.0), "optimizer_kwargs": ADAM}
     if settings.get("separate_critic"):
         policy["net_arch"] = [settings["width"]] * settings["layers"]
         policy["activation_fn"] = ACTIVATIONS[settings["activation"]]
