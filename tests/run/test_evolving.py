@@ -176,6 +176,7 @@ def test_settings_for_absent_behaviors_do_not_size_the_generation():
         (["hyperparameters={population: 4096, episodes: 17}"], "episodes.*times population must be at most"),
         (["hyperparameters.sigma=0"], "sigma"),
         (["hyperparameters.learning_rate=0.1"], "learning_rate"),
+        ([*RESHAPING, "first_stage={max_steps: 10}"], "first_stage needs architecture_rate 0"),
         (["self_play={}"], "self_play.*doesn't work with trainer_type evolution"),
         (["reward_signals.gail={demo_path: x}"], "gail.*doesn't work with trainer_type evolution"),
         (["network_settings.memory={}"], "can't train with network_settings.memory"),

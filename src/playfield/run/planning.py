@@ -199,6 +199,8 @@ def _default_name(target: str) -> str:
 
 def _check_first_stage(config: Config, first: Config) -> None:
     for name in [*config.behaviors] or ["default_settings"]:
+        if getattr(first.behavior(name).hyperparameters, "architecture_rate", 0):
+            raise PlayfieldError("first_stage needs architecture_rate 0: the second stage goes on with its weights.")
         for section, key in SHAPE_KEYS + IMAGE_KEYS:
             # Evolution has no critic, so it counts as sharing one.
             before, after = (getattr(getattr(each.behavior(name), section), key, True) for each in (first, config))
