@@ -1,18 +1,16 @@
 """The stage before training in which a policy's image encoders learn to reconstruct what they see."""
 
 import copy
-import io
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from playfield.config.schema import AutoencoderSettings, Config
 from playfield.envs.catalog import is_compiled, open_environment
 from playfield.envs.sensing import SensedEnvironment
 from playfield.formats.files import write_file
+from playfield.formats.sheets import frame_sheet
 from playfield.learn.autoencoding import Autoencoding, wander
 from playfield.nets.policy import Policy
 from playfield.run.folder import RunFolder
@@ -22,7 +20,6 @@ from playfield.spec.steps import Array
 
 _GAMES = {True: 64, False: 8}  # compiled, and others
 _HELD_OUT, _SHOWN = 256, 8  # frames, and how many of those are in the picture
-_SIDE, _GAP, _LABEL_WIDTH = 144, 6, 130
 
 
 def pretrain_encoders(
@@ -53,7 +50,7 @@ def pretrain_encoders(
         log.info(f"{behavior}. Held-out loss: {error:.5f}, against {spread:.5f} for the mean frame.")
         shown = np.linspace(0, len(unseen) - 1, _SHOWN).astype(int)
         rows = {"Game": sources[shown], "Input": unseen[shown], "Reconstruction": rebuilt[shown]}
-        _save_picture(folder.reconstructions(behavior, number), rows, sensor.shape[2] // sensor.stack)
+        write_file(folder.reconstructions(behavior, number), frame_sheet(rows, sensor.shape[2] // sensor.stack))
         if not settings.sigmoid:
             learning.standardise_code()
         for tower in policy.towers:
@@ -82,19 +79,3 @@ def _take(batches: Iterator[Sequence[Array]], count: int, abandoned: Callable[[]
             table[filled : filled + len(part)] = part
         filled += len(parts[0])
     return tables
-
-
-def _save_picture(path: Path, rows: Mapping[str, Array], channels: int) -> None:
-    """Of a stack it shows the newest frame, which has this many `channels`."""
-    step = _SIDE + _GAP
-    sheet = Image.new("RGB", (_LABEL_WIDTH + _SHOWN * step, len(rows) * step + _GAP), "white")
-    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(16)
-    for row, (label, images) in enumerate(rows.items()):
-        pen.text((_GAP, row * step + step // 2), label, "black", font, anchor="lm")
-        for column, image in enumerate(images):
-            frame = image[..., -channels:] if row else image
-            picture = Image.fromarray(frame[..., :3] if frame.shape[2] in (3, 4) else frame[..., -1])
-            place = _LABEL_WIDTH + column * step, _GAP + row * step
-            sheet.paste(picture.resize((_SIDE, _SIDE), Image.Resampling.NEAREST), place)
-    sheet.save(content := io.BytesIO(), "png")
-    write_file(path, content.getvalue())

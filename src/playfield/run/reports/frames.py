@@ -12,12 +12,12 @@ from PIL import Image
 
 from playfield.envs.catalog import open_environment
 from playfield.envs.sensing import SensedEnvironment
+from playfield.formats.sheets import frame_sheet
 from playfield.learn.collector import Collector
 from playfield.run.players import Player
 from playfield.run.reports.clips import SECONDS
 from playfield.run.reports.groups import Run
 from playfield.run.reports.setting import Setting
-from playfield.run.reports.sheets import frame_sheet
 from playfield.run.stored import evenly
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array

@@ -22,16 +22,18 @@ behaviors:
       children: [10, 5, 4, 3, 2, 1]
       sigma: 4.0
     network_settings:
-      convolutions: [[16, 4, 4], [8, 2, 2], [4, 1, 1], [2, 1, 1], [1, 1, 1]]
+      convolutions: [[16, 6, 6], [8, 1, 1], [4, 1, 1], [2, 1, 1], [1, 1, 1]]
       center_pixels: true
       autoencoder:
         latents: 32
         sigmoid: true
-        frames: 20_000
+        frames: 10_000
         keep_every: 8
         hold: 32
         episode_steps: 400
-        epochs: 8
+        epochs: 4
+        batch_size: 32
+        learning_rate: 0.008
       hidden_layers: [16, 8, 8]
       activation: linear
       action_range: 1.0
