@@ -25,6 +25,7 @@ from playfield.spec.steps import Array
 _BETA2, _EPSILON = 0.999, 1e-8
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al., 2024
 _MULTIPLIES_PER_THREAD = 8_000_000  # less takes about as long as waking a thread
+_CACHED_WEIGHTS = 2**17  # Adam's passes over this many stay in the processor's cache
 
 # For a slice of a minibatch: the loss to minimise and any figures to report, all as means.
 Objective = Callable[[slice], Sequence[Tensor]]
@@ -80,6 +81,9 @@ class Optimizer:
             span = self._spans[parameter] = slice(start, start := start + parameter.numel())
             parameter.data = self._flat[span].view_as(parameter)
         self._matrices = [(self._spans[matrix], matrix.shape) for matrix in hidden]
+        self._left_to_muon = torch.zeros_like(self._flat if muon else self._flat[:0])
+        for span, _ in self._matrices:
+            self._left_to_muon[span] = math.inf  # added to a deviation, it makes Adam's step nothing
         self._buffers: dict[int, tuple[Tensor, Gradients]] = {}  # a thread's gradient, flat and by parameter
         self._forget()
 
@@ -140,23 +144,32 @@ class Optimizer:
         if self._max_grad_norm and norm > self._max_grad_norm:
             gradient *= self._max_grad_norm / norm
         self._steps += 1
-        self._mean.lerp_(gradient, 1 - self._momentum)
-        self._square.lerp_(gradient.square(), 1 - _BETA2)
         # Both corrections for bias are folded into the rate, which saves two passes.
         correction = math.sqrt(1 - _BETA2**self._steps)
-        deviation = self._square.sqrt().add_(_EPSILON * correction)
+        corrected_rate = rate * correction / (1 - self._momentum**self._steps)
+
+        def adam_steps(part: slice) -> None:
+            for piece in range(part.start, part.stop):
+                span = slice(piece * _CACHED_WEIGHTS, (piece + 1) * _CACHED_WEIGHTS)
+                slopes, mean, square = gradient[span], self._mean[span], self._square[span]
+                mean.lerp_(slopes, 1 - self._momentum)
+                deviation = square.lerp_(slopes.square(), 1 - _BETA2).sqrt().add_(_EPSILON * correction)
+                if self._muon:
+                    deviation += self._left_to_muon[span]
+                self._flat[span].addcdiv_(mean, deviation, value=-corrected_rate)
 
         def orthogonal_steps(matrices: slice) -> None:
             for span, shape in self._matrices[matrices]:
                 ahead = gradient[span].lerp(self._mean[span], self._momentum).view(shape)  # Nesterov's momentum
                 self._flat[span].view(shape).sub_(orthogonalize(ahead), alpha=rate * 0.2 * math.sqrt(max(shape)))
-                deviation[span] = math.inf  # so Adam leaves it alone
 
         for span, _ in self._matrices if self._weight_decay else ():
             self._flat[span] *= 1 - rate * self._weight_decay
+        pieces = -(-len(self._flat) // _CACHED_WEIGHTS)
+        map_slices(adam_steps, pieces, self._threads, smallest=2)
         if self._muon:
             map_slices(orthogonal_steps, len(self._matrices), self._threads)
-        self._flat.addcdiv_(self._mean, deviation, value=-rate * correction / (1 - self._momentum**self._steps))
+        torch.autograd.graph.increment_version(self._parameters)  # they don't know that the flat buffer is theirs
 
 
 def optimizer_for(policy: Policy, settings: PPOSettings, threads: int) -> Optimizer:

@@ -22,8 +22,8 @@ class _Transposed(Convolution):
         self.bias = nn.Parameter(torch.zeros(layer.before[2]))
         self._uncovered = [(side - layer.kernel) % layer.stride for side in layer.before[:2]]
 
-    def forward(self, values: Tensor, scale: float = 1.0) -> Tensor:
-        kernels, bias = self.kernels(values.dtype), self.bias.to(values.dtype)
+    def forward(self, values: Tensor, scale: float = 1.0, block: int = 1) -> Tensor:
+        kernels, bias = self.prepared(values.dtype, self.kernels)
         return functional.conv_transpose2d(values, kernels, bias, self.layer.stride, output_padding=self._uncovered)
 
 

@@ -15,7 +15,8 @@ from torch.nn import functional
 
 from playfield.config.schema import NetworkSettings
 from playfield.nets.graph import Graph
-from playfield.nets.layers import ACTIVATIONS, Activation, Dense, as_type
+from playfield.nets.layers import ACTIVATIONS, Activation, Dense
+from playfield.nets.pixels import as_blocks
 from playfield.spec.behavior import Sensor
 from playfield.spec.errors import PlayfieldError
 
@@ -99,20 +100,22 @@ class Convolution(Dense):
         super().__init__(layer.weights // layer.after[2], [gain] * layer.after[2], generator)
         self.layer = layer
 
-    def kernels(self, dtype: torch.dtype, scale: float = 1.0) -> Tensor:
-        """[filters, channels, kernel, kernel], channels-last in memory."""
-        weight = as_type(self.weight if scale == 1 else self.weight * scale, dtype)
-        return weight.view(len(weight), self.layer.kernel, self.layer.kernel, -1).permute(0, 3, 1, 2)
+    def kernels(self, scale: float = 1.0, block: int = 1) -> Tensor:
+        """[filters, channels, kernel, kernel], channels-last in memory, for an image `as_blocks` of this side."""
+        weight, side = self.weight if scale == 1 else self.weight * scale, self.layer.kernel // block
+        if block > 1:
+            weight = weight.view(len(weight), side, block, side, -1).transpose(2, 3)
+        return weight.reshape(len(weight), side, side, -1).permute(0, 3, 1, 2)
 
-    def forward(self, values: Tensor, scale: float = 1.0) -> Tensor:
+    def forward(self, values: Tensor, scale: float = 1.0, block: int = 1) -> Tensor:
         """Of `values` x `scale`. Scaling the weights instead saves a pass over the image."""
-        bias = as_type(self.bias, values.dtype)
-        return functional.conv2d(values, self.kernels(values.dtype, scale), bias, self.layer.stride, self.layer.padding)
+        kernels, bias = self.prepared(values.dtype, lambda: self.kernels(scale, block))
+        return functional.conv2d(values, kernels, bias, self.layer.stride // block, self.layer.padding)
 
     def write_convolution(self, graph: Graph, values: str) -> str:
         _, _, kernel, stride, padding = self.layer
         sizes = {"kernel_shape": [kernel] * 2, "strides": [stride] * 2, "pads": [padding] * 4, "dilations": [1, 1]}
-        return graph.add("Conv", values, self.kernels(torch.float32).contiguous(), self.bias, group=1, **sizes)
+        return graph.add("Conv", values, self.kernels().contiguous(), self.bias, group=1, **sizes)
 
 
 class ImageEncoder(nn.Module):
@@ -130,14 +133,19 @@ class ImageEncoder(nn.Module):
 
     def forward(self, images: Tensor, dtype: torch.dtype) -> Tensor:
         """[batch, size], in this precision."""
-        values = images.to(dtype)
-        values = (values - self.zero if values is images else values.sub_(self.zero)) if self.zero else values
-        values, layers = values.permute(0, 3, 1, 2), list(cast(Iterable[Convolution], self.convolutions))
+        layers, block = list(cast(Iterable[Convolution], self.convolutions)), 1
+        if images.is_cpu and images.dtype == torch.uint8 and dtype == torch.bfloat16:
+            block = math.gcd(layers[0].layer.kernel, layers[0].layer.stride) if layers else 1
+            values = as_blocks(images, block, self.zero)
+        else:
+            values = images.to(dtype) - self.zero if self.zero else images.to(dtype)
+        values = values.permute(0, 3, 1, 2)
         if self.plan.is_resnet:
             values = _resnet(values * self.scale, layers)
         elif layers:
-            for number, layer in enumerate(layers):
-                values = self.activation.forward(layer.forward(values, 1.0 if number else self.scale))
+            values = self.activation.forward(layers[0].forward(values, self.scale, block))
+            for layer in layers[1:]:
+                values = self.activation.forward(layer.forward(values))
         else:
             values = values * self.scale
         return self._finish.forward(self.dense.forward(values.permute(0, 2, 3, 1).flatten(1)))

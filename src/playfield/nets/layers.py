@@ -47,10 +47,23 @@ class Dense(nn.Module):
         weight = torch.randn(len(gains), inputs, generator=generator) * torch.tensor(gains)[:, None]
         self.weight = nn.Parameter(weight / max(inputs, 1) ** 0.5)
         self.bias = nn.Parameter(torch.zeros(len(gains)))
+        self._kept: tuple[object, tuple[Tensor, Tensor]] | None = None
 
     def forward(self, values: Tensor) -> Tensor:
         """In the precision of `values`."""
-        return functional.linear(values, as_type(self.weight, values.dtype), as_type(self.bias, values.dtype))
+        if values.dtype == torch.float32:
+            return functional.linear(values, self.weight, self.bias)
+        return functional.linear(values, *self.prepared(values.dtype, lambda: self.weight))
+
+    def prepared(self, dtype: torch.dtype, arranged: Callable[[], Tensor]) -> tuple[Tensor, Tensor]:
+        """The weights as `arranged`, and the biases, in this precision. For acting, kept until either changes."""
+        weight, bias = self.weight, self.bias
+        key = dtype, weight.data_ptr(), weight._version, bias._version
+        if torch.is_grad_enabled():
+            return as_type(arranged(), dtype), as_type(bias, dtype)
+        if not self._kept or self._kept[0] != key:
+            self._kept = key, (as_type(arranged().detach(), dtype), as_type(bias.detach(), dtype))
+        return self._kept[1]
 
     def write(self, graph: Graph, values: str, outputs: slice = slice(None)) -> str:
         return graph.add("Gemm", values, self.weight[outputs], self.bias[outputs], transB=1)

@@ -1,6 +1,8 @@
 """Choose where, in what precision and on how many threads a run trains."""
 
+import ctypes
 import importlib
+import platform
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -23,6 +25,7 @@ _MOST_THREADS = 4  # each also runs Python between its tensor operations, and th
 # Multiplications in a minibatch's forward pass. Below these, overheads outweigh what bf16 or a GPU could gain.
 _WORTH_BF16, _WORTH_TIMING_A_GPU = 50_000_000, 100_000_000
 _CLEARLY_FASTER = 0.75  # so that noise in the timing seldom decides
+_MALLOC_SETTINGS = {-1: 2**28, -2: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 
 
 def default_threads() -> int:
@@ -42,15 +45,23 @@ def one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+def keep_freed_memory() -> None:
+    """By default glibc hands each large tensor back to the system, and the next one pays for every page again."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, size in _MALLOC_SETTINGS.items():
+            ctypes.CDLL(None).mallopt(setting, size)
+
+
 def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None:
     """Fill in the device and the precision where the config leaves them open."""
     hardware = config.torch_settings
     work = {name: _multiplications_at_once(config.behavior(name), design) for name, design in designs.items()}
-    largest = max(work, key=work.__getitem__)
+    largest, sees = max(work, key=work.__getitem__), any(design.images for design in designs.values())
+    if sees:
+        keep_freed_memory()
 
     def precision_on(device: str) -> Literal["fp32", "bf16"]:
-        is_large = work[largest] >= _WORTH_BF16 or any(design.images for design in designs.values())
-        worthwhile = device == "cpu" and is_large and _has_native_bf16()
+        worthwhile = device == "cpu" and (sees or work[largest] >= _WORTH_BF16) and _has_native_bf16()
         return hardware.precision or ("bf16" if worthwhile else "fp32")
 
     if hardware.device is None:
