@@ -12,6 +12,7 @@ import numpy as np
 from reporting import print_table
 
 import playfield
+from playfield.formats.models import load_model
 from playfield.games.chase.game import Chase
 from playfield.run.folder import RunFolder
 from playfield.run.stored import kept_checkpoints
@@ -71,9 +72,30 @@ def chase(run: TrainedRun, start: float) -> Figures:
     return figures
 
 
+def car_racing(run: TrainedRun, start: float) -> Figures:
+    """The run's model is the best on validation tracks."""
+    kept, test = kept_checkpoints(RunFolder(run.folder))["CarRacing"], run.test.behaviors["CarRacing"]
+    first, last = (playfield.evaluate(each.path).behaviors["CarRacing"].reward_mean for each in (kept[0], kept[-1]))
+    model = load_model(RunFolder(run.folder).best_model("CarRacing"))
+    return reward(run, start) | {
+        "Last checkpoint": f"{last:.1f}",
+        "Untrained": f"{first:.1f}",
+        "Tiles": f"{test.metrics['tiles']:.1%}",
+        "Reversals a second": f"{test.metrics['reversals']:.2f}",
+        "Hidden layers": model.policy.design.network.widths,
+    }
+
+
 class Recipe(NamedTuple):
     targets: list[str]  # each starts from the one before
     measure: Callable[[TrainedRun, float], Figures]
+    settings: tuple[str, ...] = ()
+
+
+def wish(*settings: str) -> Recipe:
+    """The original with one of its author's wishes. It gives up on stranded cars and validates less, to be quicker."""
+    quicker = "hyperparameters.patience=60", "game.held_out_interval=30000", "game.held_out.validation.episodes=24"
+    return Recipe(["car-racing-original"], car_racing, (*quicker, "torch_settings.threads=1", *settings))
 
 
 RECIPES = {
@@ -85,6 +107,14 @@ RECIPES = {
     "hummingbird-original": Recipe(["hummingbird-original"], hummingbird),
     "chase": Recipe(["chase"], chase),
     "chase-original": Recipe(["chase-original"], chase),
+    "car-racing": Recipe(["car-racing"], car_racing),
+    "car-racing-evolve": Recipe(["car-racing-evolve"], car_racing),
+    "car-racing-original": Recipe(["car-racing-original"], car_racing),
+    "wish-none": wish(),
+    "wish-full-image": wish("game.sensing.grey=false", "game.sensing.flatten=null"),
+    "wish-encoder": wish("hyperparameters.encoder_sigma=0.005"),
+    "wish-architecture": wish("hyperparameters.architecture_rate=0.2"),
+    "wish-budget": wish("hyperparameters.architecture_rate=0.2", "hyperparameters.operation_budget=150000"),
     "cartpole": Recipe(["gym:CartPole-v1"], reward),
     "pendulum": Recipe(["gym:Pendulum-v1"], reward),
 }
@@ -93,7 +123,7 @@ RECIPES = {
 def try_recipe(recipe: Recipe, seed: int, results: Path) -> Figures:
     start, folder = time.time(), None
     for target in recipe.targets:
-        run = playfield.train(target, seed=seed, results_dir=results, initialize_from=folder)
+        run = playfield.train(target, seed=seed, results_dir=results, initialize_from=folder, settings=recipe.settings)
         folder = run.folder
     return {"Seconds": f"{time.time() - start:.1f}"} | recipe.measure(run, start)
 

@@ -4,8 +4,8 @@ game:
   parameters: {max_steps: 500}
   sensing: {grey: true, flatten: [150, 185], stack: 3}  # the grass's two greens become one grey
   held_out:
-    validation: {episodes: 30}
-  held_out_interval: 150_000
+    validation: {episodes: 40}
+  held_out_interval: 15_000  # the best on one track is often just lucky, so each champion is tried on these
   test: {}
 behaviors:
   CarRacing:
@@ -21,6 +21,7 @@ behaviors:
       survivors: 5
       children: [10, 5, 4, 3, 2, 1]
       sigma: 4.0
+      initial_sigma: 20.0
     network_settings:
       convolutions: [[16, 6, 6], [8, 1, 1], [4, 1, 1], [2, 1, 1], [1, 1, 1]]
       center_pixels: true
@@ -31,9 +32,9 @@ behaviors:
         keep_every: 8
         hold: 32
         episode_steps: 400
-        epochs: 4
+        epochs: 2
         batch_size: 32
-        learning_rate: 0.008
+        learning_rate: 0.02
       hidden_layers: [16, 8, 8]
       activation: linear
       action_range: 1.0

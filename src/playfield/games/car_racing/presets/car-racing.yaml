@@ -4,12 +4,12 @@ game:
   count: 128
   sensing: {frame_skip: 4, grey: true, size: [48, 48], stack: 2}
   held_out:
-    validation: {episodes: 64}
-  held_out_interval: 500_000
+    validation: {episodes: 128}
+  held_out_interval: 250_000
   test: {}
 behaviors:
   CarRacing:
-    max_steps: 2_000_000
+    max_steps: 5_000_000
     summary_freq: 250_000
     checkpoint_interval: 500_000
     keep_checkpoints: 11
@@ -34,9 +34,9 @@ behaviors:
       center_pixels: true
       hidden_units: 128
       num_layers: 1
-      action_range: 1.0
+      action_range: [2, 1, 1]  # the wheels lock at a steering of 0.4
       initial_std: 0.6
       deterministic: true
     reward_signals:
       extrinsic:
-        gamma: 0.99
+        gamma: 0.96  # looking further ahead, it cuts corners, misses tiles and never ends the lap
