@@ -22,7 +22,6 @@ from playfield.games import GAMES
 from playfield.kit.batch import GameBatch
 
 GAME, ORIGINAL = "car-racing", "CarRacing-v3"
-ENVPOOL = "envpool==1.2.5"
 # Games, and how many of them make a step, for each thread. Fewer than all lets no thread wait for the others.
 POOLS = ((4, 4), (16, 16), (8, 4))
 ENVPOOL_TIMER = f"""
@@ -92,7 +91,6 @@ def single(name: str, steps: int) -> Timer:
 
 
 def pool(games: int, batch: int, threads: int, steps: int) -> Timer:
-    installing._PIP_CALLS["envpool"] = [([ENVPOOL], {})]  # not among its peers, which are trainers
     command = [installing.peer_python("envpool"), "-I", "-c", ENVPOOL_TIMER, *map(str, (games, batch, threads, steps))]
     return lambda: float(subprocess.check_output(command))
 
@@ -132,7 +130,7 @@ def main() -> None:
             for row in rows
         ],
     )
-    write_json(options.json, {"versions": package_versions(), "peer": ENVPOOL, "frames_per_second": rows})
+    write_json(options.json, {"versions": package_versions(), "peer": package_versions(installing.peer_python("envpool")), "frames_per_second": rows})
 
 
 if __name__ == "__main__":

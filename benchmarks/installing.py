@@ -22,8 +22,9 @@ _PIP_CALLS: dict[str, list[tuple[list[str], dict[str, str]]]] = {
         (["--no-deps", "--no-build-isolation", "pufferlib==3.0.0"], _PUFFERLIB_BUILD),
     ],
     "sb3": [([*_COMMON, "stable-baselines3==2.9.*"], {})],
+    "envpool": [(["envpool==1.2.5"], {})],
 }
-PEERS = tuple(_PIP_CALLS)
+PEERS = "pufferlib", "sb3"  # those that train
 
 
 def peer_python(peer: str) -> Path:

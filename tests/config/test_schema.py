@@ -7,11 +7,14 @@ from playfield.config.fields import Section
 from playfield.config.parameters import Uniform
 from playfield.config.reading import load_config
 from playfield.config.schema import (
+    AutoencoderSettings,
+    EvolutionSettings,
     GameSettings,
     HeldOutSettings,
     NetworkSettings,
     PPOSettings,
     SACSettings,
+    Sensing,
     TorchSettings,
 )
 from playfield.spec.errors import PlayfieldError
@@ -113,8 +116,16 @@ def test_the_docs_name_every_key_of_ours():
     }
     keys = {f"{section}.{key}" for section, model in sections.items() for key in model.model_fields}
     documented = set(re.findall(r"^\| `(.+?)`", DOCS.read_text(encoding="utf-8"), flags=re.MULTILINE))
-    unused = {f"network_settings.{key}" for key in ("memory", "goal_conditioning_type", "vis_encode_type")}
+    unused = {f"network_settings.{key}" for key in ("memory", "goal_conditioning_type")}
     assert keys - documented == unused
+
+
+@pytest.mark.parametrize(
+    ("page", "model"), [("images.md", Sensing), ("images.md", AutoencoderSettings), ("evolution.md", EvolutionSettings)]
+)
+def test_a_section_with_a_page_of_its_own_has_every_key_there(page, model):
+    rows = re.findall(r"^\| (.+?) \|", DOCS.with_name(page).read_text(encoding="utf-8"), flags=re.MULTILINE)
+    assert model.model_fields.keys() <= set(re.findall(r"`(.+?)`", " ".join(rows)))
 
 
 def test_the_example_in_the_docs_loads(load):

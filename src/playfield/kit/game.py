@@ -65,7 +65,7 @@ class Game(ABC):
     demo_noise: tuple[float, ...] = ()  # for each part of an action, how often a scripted demonstration slips
     art: ClassVar[Art | None] = None  # the meshes and textures of a 3D picture
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
-    camera_samples: ClassVar[int] = 1  # in each pixel of an image sensor
+    camera_samples: ClassVar[int] = 1  # in each pixel of an image sensor, or `areas.EXACT`
 
     def __init__(self, parameters: GameParameters) -> None:
         self.parameters = parameters
