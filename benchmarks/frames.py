@@ -130,7 +130,7 @@ def main() -> None:
             for row in rows
         ],
     )
-    write_json(options.json, {"versions": package_versions(), "peer": package_versions(installing.peer_python("envpool")), "frames_per_second": rows})
+    write_json(options.json, {"versions": package_versions(), "frames_per_second": rows})
 
 
 if __name__ == "__main__":
