@@ -34,7 +34,7 @@ class MemorySettings(LenientSection):
 
 class AutoencoderSettings(Section):
     latents: Width = Field(default=32, description="Values that an image is reduced to.")
-    sigmoid: bool = Field(default=False, description="Squash them into 0 to 1. Otherwise they are standardised.")
+    sigmoid: bool = Field(default=False, description="Squash them, and centre them. Otherwise they are whitened.")
     frames: Whole = Field(default=20_000, ge=100, le=10**7, description="Images gathered by random play.")
     keep_every: Whole = Field(default=4, ge=1, le=1000, description="Steps between those kept.")
     hold: Whole = Field(default=8, ge=1, le=10**6, description="Steps for which a random action is held, on average.")

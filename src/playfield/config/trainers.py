@@ -99,7 +99,6 @@ class EvolutionSettings(Section):
     )
     encoder_sigma: Sigma | None = Field(default=None, description="As sigma, for image encoders; null fixes them.")
 
-    initial_sigma: Sigma | None = Field(default=None, description="genetic: sigma for the first generation alone.")
     survivors: Whole = Field(default=5, ge=0, description="genetic: the best pass on unchanged.")
     children: list[Count] = Field(
         default=[10, 5, 4, 3, 2, 1], min_length=1, description="genetic: each rank's share of the other places."

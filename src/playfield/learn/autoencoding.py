@@ -89,12 +89,15 @@ class Autoencoding:
 
     @torch.no_grad()
     def standardise_code(self) -> None:
-        """Leave its values uncorrelated, with mean 0 and variance 1, so that all mutations matter about equally.
+        """Give its values a mean of 0, or else a mutation would mostly push an action one way for good.
 
-        That is folded into the encoder's last layer, after which the decoder no longer fits it.
+        Unless they are sigmoids, also leave them uncorrelated with variance 1. The decoder then no longer fits.
         """
         sample = self._images[:: len(self._images) // 8192 + 1]
         codes = torch.cat([self._encoder(chunk, self._dtype) for chunk in self._chunks(sample)]).double().cpu()
+        if self._encoder.centre is not None:
+            self._encoder.centre += codes.mean(0).float().to(self._device)
+            return
         variances, axes = torch.linalg.eigh(codes.T.cov().reshape(codes.shape[1], -1))
         whiten = (axes / (variances + 1e-4 * variances.max() + 1e-12).sqrt()).T.float().to(self._device)
         dense = self._encoder.dense

@@ -119,6 +119,8 @@ class Convolution(Dense):
 
 
 class ImageEncoder(nn.Module):
+    centre: Tensor | None  # taken from a code of sigmoids
+
     def __init__(self, sensor: Sensor, settings: NetworkSettings, generator: torch.Generator | None) -> None:
         super().__init__()
         self.plan = plan = EncoderPlan(sensor, settings)
@@ -128,8 +130,10 @@ class ImageEncoder(nn.Module):
         self.dense = Dense(math.prod(plan.last), [1.0 if settings.autoencoder else _GAIN] * plan.size, generator)
         self.activation = _VERY_LEAKY if settings.autoencoder else _LEAKY
         self._finish = ACTIVATIONS["relu"] if plan.is_resnet else _LEAKY
+        is_squashed = settings.autoencoder and settings.autoencoder.sigmoid
         if settings.autoencoder:
-            self._finish = _SIGMOID if settings.autoencoder.sigmoid else ACTIVATIONS["linear"]
+            self._finish = _SIGMOID if is_squashed else ACTIVATIONS["linear"]
+        self.register_buffer("centre", torch.zeros(1, plan.size) if is_squashed else None)
 
     def forward(self, images: Tensor, dtype: torch.dtype) -> Tensor:
         """[batch, size], in this precision."""
@@ -148,7 +152,8 @@ class ImageEncoder(nn.Module):
                 values = self.activation.forward(layer.forward(values))
         else:
             values = values * self.scale
-        return self._finish.forward(self.dense.forward(values.permute(0, 2, 3, 1).flatten(1)))
+        code = self._finish.forward(self.dense.forward(values.permute(0, 2, 3, 1).flatten(1)))
+        return code if self.centre is None else code - self.centre.to(dtype)
 
     def write(self, graph: Graph, values: str) -> str:
         """`values` are as Unity gives them: [batch, channels, height, width], from 0 to 1."""
@@ -162,7 +167,8 @@ class ImageEncoder(nn.Module):
                 values = self.activation.write(graph, layer.write_convolution(graph, values))
         channels_first = self.dense.weight.view(-1, *self.plan.last).permute(0, 3, 1, 2).flatten(1)
         values = graph.add("Reshape", values, np.array([-1, channels_first.shape[1]]))
-        return self._finish.write(graph, graph.add("Gemm", values, channels_first, self.dense.bias, transB=1))
+        code = self._finish.write(graph, graph.add("Gemm", values, channels_first, self.dense.bias, transB=1))
+        return code if self.centre is None else graph.add("Sub", code, self.centre)
 
 
 def _resnet(values: Tensor, layers: list[Convolution]) -> Tensor:

@@ -51,8 +51,7 @@ def pretrain_encoders(
         shown = np.linspace(0, len(unseen) - 1, _SHOWN).astype(int)
         rows = {"Game": sources[shown], "Input": unseen[shown], "Reconstruction": rebuilt[shown]}
         write_file(folder.reconstructions(behavior, number), frame_sheet(rows, sensor.shape[2] // sensor.stack))
-        if not settings.sigmoid:
-            learning.standardise_code()
+        learning.standardise_code()
         for tower in policy.towers:
             tower.image_encoders[number].load_state_dict(encoder.state_dict())
 

@@ -27,8 +27,8 @@ class Breeder(Protocol):
         """Keeps only the ancestor if the snapshot was made with settings that don't fit."""
 
 
-def breeder_for(ancestor: Genome, settings: EvolutionSettings, is_first: bool = True) -> Breeder:
-    return Genetic(ancestor, settings, is_first) if settings.algorithm == "genetic" else Cma(ancestor, settings)
+def breeder_for(ancestor: Genome, settings: EvolutionSettings) -> Breeder:
+    return Genetic(ancestor, settings) if settings.algorithm == "genetic" else Cma(ancestor, settings)
 
 
 def share_out(total: int, shares: list[int]) -> Array:
@@ -41,8 +41,8 @@ def share_out(total: int, shares: list[int]) -> Array:
 class Genetic:
     """The best survive, and the top ranks have children, each with noise added to every weight."""
 
-    def __init__(self, ancestor: Genome, settings: EvolutionSettings, is_first: bool = True) -> None:
-        self._settings, self._ranked, self._is_first = settings, [ancestor], is_first
+    def __init__(self, ancestor: Genome, settings: EvolutionSettings) -> None:
+        self._settings, self._ranked = settings, [ancestor]
 
     @property
     def champion(self) -> Genome:
@@ -56,7 +56,6 @@ class Genetic:
         return [*survivors, *(self._child(parent, random) for parent in parents)]
 
     def select(self, genomes: list[Genome], fitness: Array) -> None:
-        self._is_first = False
         kept = max(self._settings.survivors, len(self._settings.children))
         self._ranked = [genomes[index] for index in np.argsort(-fitness, kind="stable")[:kept]]
 
@@ -76,8 +75,7 @@ class Genetic:
         if random.random() < settings.architecture_rate:
             parent = mutate_architecture(parent, random)
         encoder = mutated(parent.encoder, settings.encoder_sigma or 0)
-        sigma = settings.initial_sigma if self._is_first and settings.initial_sigma else settings.sigma
-        return Genome(parent.sizes, mutated(parent.genes, sigma), encoder)
+        return Genome(parent.sizes, mutated(parent.genes, settings.sigma), encoder)
 
 
 class Cma:

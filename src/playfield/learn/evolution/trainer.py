@@ -134,9 +134,7 @@ class Evolution(Actor):
             self._breeder.restore(snapshot["breeder"])
 
     def _new_breeder(self) -> Breeder:
-        return breeder_for(
-            Genome.of(self.policy, with_encoder=bool(self.own.encoder_sigma)), self.own, not self.generation
-        )
+        return breeder_for(Genome.of(self.policy, with_encoder=bool(self.own.encoder_sigma)), self.own)
 
     def _owners(self, agents: Array) -> Array:
         return agents % self.own.games // self.own.episodes

@@ -21,7 +21,6 @@ behaviors:
       survivors: 5
       children: [10, 5, 4, 3, 2, 1]
       sigma: 4.0
-      initial_sigma: 20.0
     network_settings:
       convolutions: [[16, 6, 6], [8, 1, 1], [4, 1, 1], [2, 1, 1], [1, 1, 1]]
       center_pixels: true
