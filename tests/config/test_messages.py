@@ -39,6 +39,8 @@ def test_all_problems_come_at_once_in_line_order(refusal):
         ("max_steps: ", "max_steps must be a whole number, not null."),
         ("threaded: maybe", "threaded must be true or false, not 'maybe'."),
         ("hyperparameters: {beta: .nan}", "beta must be a number, not nan."),
+        ("network_settings: {action_range: 0}", "action_range must be more than 0, not 0."),
+        ("network_settings: {action_range: [1, 0]}", "item 2 of action_range must be more than 0, not 0."),
         ("hyperparameters: {lambd: 95}", "lambd must be at most 1, not 95."),
         ("hyperparameters: [1]", "hyperparameters must be a section of 'key: value' lines, not [1]."),
         ("hyperparameters: beta:0.1", "not 'beta:0.1'. Put a space after the colon."),

@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
 from duels import Duel, league_for
+from exports import deciding
 from probes import QUICK
 
+from playfield.config.behavior import SelfPlaySettings
 from playfield.config.reading import load_config
+from playfield.config.schema import NetworkSettings
 from playfield.envs.catalog import open_environment
 from playfield.learn.league import ELO_TAG, League
-from playfield.learn.opponents import elo_change
+from playfield.learn.opponents import OpponentPool, elo_change
+from playfield.nets.policy import Policy, PolicyDesign
 from playfield.run.trainers import build_arena
+from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 
 UNLIKE = ("Cat", "Mouse")
 NEVER = 10**9
@@ -142,3 +147,12 @@ def test_a_time_limit_is_rated_only_if_it_has_a_winner(truncates, outcome, rated
     league, trainers = league_for(Duel(truncates=truncates, judge=lambda *_: outcome), window=2)
     league.step()
     assert len(trainers["Duellist"].statistics[ELO_TAG]) == rated
+
+
+def test_an_opponent_samples_though_its_policy_is_deterministic_outside_training():
+    spec = BehaviorSpec((Sensor("team", (1,)),), ActionSpec(1))
+    policy = Policy(PolicyDesign(spec, NetworkSettings(deterministic=True)))
+    pool = OpponentPool(policy, SelfPlaySettings(), np.random.default_rng(0), 1)
+    pool.save_if_due(0)
+    pool.swap()
+    assert len(np.unique(pool.act(deciding(np.zeros((8, 1), np.float32))).continuous)) > 1

@@ -16,7 +16,8 @@ def problem():
 
 
 @pytest.mark.parametrize("threads", [1, 2, 3])
-def test_adam_with_clipping_matches_pytorch_on_any_number_of_threads(problem, threads):
+def test_adam_with_clipping_matches_pytorch_on_any_number_of_threads(problem, threads, monkeypatch):
+    monkeypatch.setattr("playfield.learn.optimizer._CACHED_WEIGHTS", 5000)
     network, loss = problem
     twin = copy.deepcopy(network)
     ours = Optimizer(network, momentum=0.8, max_grad_norm=0.5, threads=threads)

@@ -10,6 +10,7 @@ from playfield.formats.onnx_files import build_onnx
 from playfield.formats.onnx_models import OnnxModel
 from playfield.learn.actors import PolicyActor
 from playfield.learn.onnx_actor import OnnxActor
+from playfield.learn.optimizer import Optimizer
 from playfield.nets.autoencoder import Autoencoder
 from playfield.nets.encoders import EncoderPlan, ImageEncoder
 from playfield.nets.policy import Policy, PolicyDesign
@@ -29,6 +30,9 @@ def with_biases(module):
     for name, parameter in module.requires_grad_(False).named_parameters():
         if name.endswith("bias"):
             parameter.normal_(0, 0.1, generator=generator)
+    for name, buffer in module.named_buffers():
+        if name.endswith("centre"):
+            buffer.uniform_(generator=generator)
     return module
 
 
@@ -88,6 +92,40 @@ def test_the_smallest_image_is_ml_agents(kind, side):
     assert EncoderPlan(Sensor("eye", (side, side, 1), "image"), settings).last[:2] == (1, 1)
     with pytest.raises(PlayfieldError, match=f"'eye' is 99 x {side - 1}, too small for vis_encode_type {kind}"):
         EncoderPlan(Sensor("eye", (99, side - 1, 1), "image"), settings)
+
+
+@pytest.mark.parametrize("convolutions", [[[6, 8, 4], [4, 3, 2]], [[6, 4, 6]], [[6, 3, 2]], []], ids=str)
+def test_bfloat16_blocks_give_float32_s_code_and_gradients(convolutions):
+    encoder = encoder_of(convolutions=convolutions, center_pixels=True, autoencoder={"latents": 8}).requires_grad_()
+    results = []
+    for dtype in (torch.float32, torch.bfloat16):
+        code = encoder(torch.from_numpy(noise(EYE, 16)), dtype).float()
+        results.append([code, *torch.autograd.grad(code.square().sum(), list(encoder.parameters()))])
+    for exact, rounded in zip(*results, strict=True):
+        assert (exact - rounded).norm() < 0.06 * exact.norm()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_acting_follows_every_change_of_the_weights(dtype):
+    encoder, images = encoder_of().requires_grad_(), torch.from_numpy(noise(EYE))
+    optimizer, other = Optimizer(encoder), encoder_of().requires_grad_()
+    changes = [
+        lambda: optimizer.minimize(lambda rows: [encoder(images[rows], dtype).float().mean()], 3, rate=0.01),
+        lambda: encoder.load_state_dict(other.state_dict()),
+    ]
+    for change in changes:
+        with torch.no_grad():
+            before = encoder(images, dtype)
+        change()
+        with torch.no_grad():
+            after = encoder(images, dtype)
+        assert torch.equal(after, encoder(images, dtype))  # which, with gradients, keeps nothing
+        assert not torch.equal(after, before)
+
+
+@torch.inference_mode()
+def test_an_encoder_made_in_inference_mode_acts():
+    assert encoder_of()(torch.from_numpy(noise(EYE)), torch.bfloat16).isfinite().all()
 
 
 def test_centring_leaves_the_callers_pixels_alone():

@@ -10,6 +10,7 @@ from playfield.nets.normalizer import Normalizer
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.nets.sampling import draw_noise, sample
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
+from playfield.spec.errors import PlayfieldError
 
 HYBRID = ActionSpec(2, (3, 4))
 SPEC = BehaviorSpec((Sensor("a", (300,)), Sensor("b", (100,))), HYBRID)
@@ -106,3 +107,14 @@ def test_starting_from_a_policy_matches_value_heads_by_signal(shared):
     torch.testing.assert_close(new.values(inputs)[0], old.values(inputs)[1])
     torch.testing.assert_close(new(inputs)[0], old(inputs)[0])
     assert not np.allclose(new.values(inputs)[1], old.values(inputs)[0])
+
+
+@pytest.mark.parametrize(("squash", "expected"), [(False, [0.25, -1]), (True, np.tanh([0.25, -2]))])
+def test_each_action_can_have_a_range_of_its_own(squash, expected):
+    spec = BehaviorSpec((Sensor("speed", (1,)),), ActionSpec(2))
+    policy = Policy(PolicyDesign(spec, NetworkSettings(action_range=[4, 0.5], squash_actions=squash)))
+    actions = policy.to_actions(np.float32([[1, -1]]))
+    np.testing.assert_allclose(actions.continuous, [expected], rtol=1e-6)
+    np.testing.assert_allclose(policy.to_parts(actions), [[1, -1 if squash else -0.5]], rtol=1e-5)
+    with pytest.raises(PlayfieldError, match="one for each of 2 continuous actions"):
+        Policy(PolicyDesign(spec, NetworkSettings(action_range=[1, 2, 3])))

@@ -38,6 +38,16 @@ def test_it_learns_to_reconstruct_and_leaves_a_white_code():
     np.testing.assert_allclose([codes.mean(0), *np.cov(codes.T)], [[0, 0], [1, 0], [0, 1]], atol=0.01)
 
 
+def test_sigmoids_lose_their_means_and_nothing_else():
+    images = np.random.default_rng(0).integers(256, size=(100, 4, 4, 1), dtype=np.uint8)
+    network = NetworkSettings(convolutions=[], autoencoder={"latents": 3, "sigmoid": True})
+    encoder = ImageEncoder(Sensor("eye", (4, 4, 1), "image"), network, torch.Generator())
+    before = encoder(torch.from_numpy(images), torch.float32)
+    Autoencoding(encoder, images, torch.float32, seed=0).standardise_code()
+    assert 0 < before.min() < before.max() < 1
+    torch.testing.assert_close(encoder(torch.from_numpy(images), torch.float32), before - before.mean(0))
+
+
 def test_random_actions_are_held_unless_they_may_have_become_forbidden():
     actor, seen = HoldingActor(ActionSpec(0, (100,)), hold=5, seed=0), np.zeros((200, 1), np.float32)
     choices = np.array([actor.act(deciding(seen)).discrete for _ in range(20)])

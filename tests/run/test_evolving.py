@@ -187,3 +187,16 @@ def test_bad_settings_are_named_before_a_folder_is_made(settings, message):
     with pytest.raises(PlayfieldError, match=message):
         train_lamps(*EVOLUTION, *settings)
     assert not Path("results").exists()
+
+
+def test_the_recent_reward_of_a_large_generation_is_not_its_longest_episodes():
+    settings = ["trainer_type=evolution", "hyperparameters.population=200", "game.held_out={}", "game.test=null"]
+    run = playfield.train("gym:CartPole-v1", seed=1, max_steps=1, settings=settings)
+    mean = np.genfromtxt(run.folder / "CartPole-v1" / "generations.csv", delimiter=",", names=True)["mean"]
+    assert run.progress["CartPole-v1"].reward == pytest.approx(mean, rel=0.3)
+
+
+def test_the_command_to_train_more_lifts_the_limit_on_generations(capsys):
+    settings = "--set", "trainer_type=evolution", "--set", "hyperparameters.generations=1", "--set", "game.test=null"
+    assert main(["train", "gym:CartPole-v1", *settings]) == 0
+    assert "--set hyperparameters.generations=2" in capsys.readouterr().out

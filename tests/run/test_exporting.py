@@ -54,6 +54,7 @@ NETWORKS = {
     "shared critic, continuous": {"shared_critic": True, "actions": CONTINUOUS},
     "deep": {"num_layers": 4},
     "narrow action range": {"action_range": 0.7},
+    "a range for each action": {"actions": ActionSpec(2), "action_range": [0.1, 5]},
 }
 
 

@@ -1,10 +1,13 @@
 """That the presets and the defaults learn. The quick tier evaluates the shipped model; the slow one trains."""
 
+import numpy as np
 import pytest
 
 import playfield
 from playfield.config.reading import load_config
+from playfield.envs.catalog import open_environment
 from playfield.games import presets, pretrained
+from playfield.run.trainers import build_arena
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -15,8 +18,16 @@ def meets_the_test_score(score):
 
 @pytest.mark.parametrize("name", presets())
 def test_a_preset_loads_without_a_warning(name, caplog):
-    assert load_config(presets()[name]).game.env == name.partition("-")[0]
+    assert load_config(presets()[name]).game.env == presets()[name].parents[1].name.replace("_", "-")
     assert not caplog.records
+
+
+@pytest.mark.parametrize("name", ["car-racing", "car-racing-evolve"])
+def test_a_preset_tuned_for_continuous_actions_takes_discrete_ones_too(name):
+    config = load_config(presets()[name], ["env_settings.seed=1"])
+    with open_environment("car-racing", config.game.count or 256, {"continuous": False}, config.game.sensing) as env:
+        _, trainers = build_arena(config, env, starts={})
+    assert trainers["CarRacing"].policy.to_actions(np.float32([[3]])).discrete == 3
 
 
 def test_the_pretrained_racer_meets_its_preset_s_score():
@@ -50,6 +61,35 @@ def test_the_pretrained_runners_meet_their_preset_s_score():
     assert (
         games[model, model]["Defender"]["camping"] < 0.25 < play(model, "scripted", camper=True)["Defender"]["camping"]
     )
+
+
+def test_the_pretrained_cars_meet_their_presets_scores():
+    ppo, evolved, scripted = (
+        playfield.evaluate(model, env="car-racing", episodes=40).behaviors["CarRacing"]
+        for model in ("pretrained:car-racing", "pretrained:car-racing-evolve", "scripted")
+    )
+    assert ppo.reward_mean >= 900
+    assert evolved.reward_mean >= 800
+    assert evolved.metrics["reversals"] <= 2 * scripted.metrics["reversals"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["car-racing", "car-racing-evolve"])
+def test_a_pretrained_car_drives_gymnasium_s_own_game(preset):
+    pytest.importorskip("Box2D")
+    (score,) = playfield.evaluate(f"pretrained:{preset}", env="gym:CarRacing-v3", episodes=3).behaviors.values()
+    assert score.reward_mean > 700  # too few tracks to hold it to its mean
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("preset", "steps", "score"),
+    [("car-racing", 500_000, 500), ("car-racing-evolve", 1_000_000, 250), ("car-racing-original", 600_000, 60)],
+)
+def test_a_short_run_of_a_car_racing_preset_learns_to_drive(preset, steps, score):
+    briefly = ["game.held_out_interval=150000", "game.held_out.validation.episodes=16", "game.test.episodes=32"]
+    run = playfield.train(preset, seed=1, max_steps=steps, settings=briefly)
+    assert run.test.behaviors["CarRacing"].reward_mean > score  # untrained, they score under 10
 
 
 @pytest.mark.slow

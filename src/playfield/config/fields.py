@@ -14,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationInfo,
     WrapValidator,
     model_validator,
@@ -90,6 +91,15 @@ def chosen_by(key: str, models: Mapping[str, type[Section]]) -> WrapValidator:
         if key not in info.data:  # it has its own error, and guessing a model would add false ones
             return data
         return models[info.data[key]].model_validate(data, context=info.context)
+
+    return WrapValidator(validate)
+
+
+def one_or_each(kind: Any) -> WrapValidator:
+    """For `kind | list[kind]`. A plain union would report a failure of both, under pydantic's names for them."""
+
+    def validate(data: Any, _: Any) -> Any:
+        return TypeAdapter(list[kind] if isinstance(data, list) else kind).validate_python(data)
 
     return WrapValidator(validate)
 

@@ -15,6 +15,7 @@ from playfield.config.fields import (
     Text,
     Whole,
     Width,
+    one_or_each,
 )
 
 Convolution = Annotated[list[Annotated[Whole, Field(ge=1, le=4096)]], Field(min_length=3, max_length=3)]
@@ -63,7 +64,7 @@ class NetworkSettings(LenientSection):
     hidden_layers: list[Width] | None = Field(
         default=None, max_length=256, description="Each layer's width, in place of hidden_units and num_layers."
     )
-    action_range: Positive | list[Positive] = Field(
+    action_range: Annotated[Positive | list[Positive], one_or_each(Positive)] = Field(
         default=3.0, description="Continuous samples are clipped to and divided by this, or each by its own."
     )
     squash_actions: bool = Field(default=False, description="Bring them within -1 to 1 by tanh, not by clipping.")

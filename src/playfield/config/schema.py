@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
@@ -19,6 +19,7 @@ from playfield.config.fields import (
     Text,
     Whole,
     WholeOrUnset,
+    one_or_each,
 )
 from playfield.config.network import AutoencoderSettings, NetworkSettings
 from playfield.config.origins import Origins
@@ -58,7 +59,9 @@ class HeldOutSettings(Section):
 
 class ScriptedDemoSettings(Section):
     episodes: Whole = Field(default=65, ge=1, le=10**5, description="Episodes to record.")
-    noise: Fraction | list[Fraction] | None = Field(default=None, description="Chance of a slip; null is the game's.")
+    noise: Annotated[Fraction | list[Fraction], one_or_each(Fraction)] | None = Field(
+        default=None, description="Chance of a slip; null is the game's."
+    )
 
 
 class GameSettings(Section):

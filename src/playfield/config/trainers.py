@@ -15,6 +15,7 @@ from playfield.config.fields import (
     Positive,
     Section,
     Whole,
+    one_or_each,
 )
 
 Schedule = Literal["linear", "constant"]
@@ -91,7 +92,7 @@ class EvolutionSettings(Section):
     generations: Count | None = Field(default=None, description="Also stop after this many.")
     episodes: Whole = Field(default=1, ge=1, le=4096, description="Levels that each individual plays.")
     patience: Count | None = Field(default=None, description="Steps with no positive reward that end an episode.")
-    action_change_cost: NonNegative | list[NonNegative] = Field(
+    action_change_cost: Annotated[NonNegative | list[NonNegative], one_or_each(NonNegative)] = Field(
         default=0.0, description="Fitness lost per unit of change in each continuous action."
     )
     operation_budget: Count | None = Field(

@@ -1,6 +1,7 @@
 """Actors that only play: a policy, an environment's scripted player, and chance."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import torch
@@ -21,7 +22,12 @@ class PolicyActor(Actor):
         self, policy: Policy, seed: int | np.random.Generator, deterministic: bool = False, threads: int = 1
     ) -> None:
         self._policy, self._threads, self._random = policy, threads, np.random.default_rng(seed)
-        self._deterministic = deterministic or policy.design.network.deterministic
+        self._deterministic = deterministic
+
+    @classmethod
+    def on_show(cls, policy: Policy, seed: int, deterministic: bool = False, threads: int = 1) -> Self:
+        """Outside training, where the policy's own `deterministic` counts too."""
+        return cls(policy, seed, deterministic or policy.design.network.deterministic, threads)
 
     def act(self, decisions: Decisions) -> Actions:
         policy, spec = self._policy, self._policy.design.spec

@@ -22,7 +22,7 @@ class _Transposed(Convolution):
         self.bias = nn.Parameter(torch.zeros(layer.before[2]))
         self._uncovered = [(side - layer.kernel) % layer.stride for side in layer.before[:2]]
 
-    def forward(self, values: Tensor, scale: float = 1.0, block: int = 1) -> Tensor:
+    def backwards(self, values: Tensor) -> Tensor:
         kernels, bias = self.prepared(values.dtype, self.kernels)
         return functional.conv_transpose2d(values, kernels, bias, self.layer.stride, output_padding=self._uncovered)
 
@@ -46,5 +46,5 @@ class Autoencoder(nn.Module):
         values = self.dense.forward(self.encoder.forward(images, dtype))
         values = values.view(-1, *self.encoder.plan.last).permute(0, 3, 1, 2)
         for number, layer in enumerate(cast(Iterable[_Transposed], self.mirrored)):
-            values = layer.forward(self.encoder.activation.forward(values) if number else values)
+            values = layer.backwards(self.encoder.activation.forward(values) if number else values)
         return values.permute(0, 2, 3, 1) + self.typical.to(dtype)

@@ -109,7 +109,7 @@ class Convolution(Dense):
 
     def forward(self, values: Tensor, scale: float = 1.0, block: int = 1) -> Tensor:
         """Of `values` x `scale`. Scaling the weights instead saves a pass over the image."""
-        kernels, bias = self.prepared(values.dtype, lambda: self.kernels(scale, block))
+        kernels, bias = self.prepared(values.dtype, self.kernels, scale, block)
         return functional.conv2d(values, kernels, bias, self.layer.stride // block, self.layer.padding)
 
     def write_convolution(self, graph: Graph, values: str) -> str:

@@ -53,16 +53,16 @@ class Dense(nn.Module):
         """In the precision of `values`."""
         if values.dtype == torch.float32:
             return functional.linear(values, self.weight, self.bias)
-        return functional.linear(values, *self.prepared(values.dtype, lambda: self.weight))
+        return functional.linear(values, *self.prepared(values.dtype, self.get_parameter, "weight"))
 
-    def prepared(self, dtype: torch.dtype, arranged: Callable[[], Tensor]) -> tuple[Tensor, Tensor]:
-        """The weights as `arranged`, and the biases, in this precision. For acting, kept until either changes."""
+    def prepared(self, dtype: torch.dtype, arrange: Callable[..., Tensor], *how: object) -> tuple[Tensor, Tensor]:
+        """The weights, as `arrange(*how)` gives them, and the biases. For acting they are kept until either changes."""
         weight, bias = self.weight, self.bias
-        key = dtype, weight.data_ptr(), weight._version, bias._version
-        if torch.is_grad_enabled():
-            return as_type(arranged(), dtype), as_type(bias, dtype)
+        if torch.is_grad_enabled() or weight.is_inference():  # the latter have no version
+            return as_type(arrange(*how), dtype), as_type(bias, dtype)
+        key = dtype, how, weight.data_ptr(), weight._version, bias._version
         if not self._kept or self._kept[0] != key:
-            self._kept = key, (as_type(arranged().detach(), dtype), as_type(bias.detach(), dtype))
+            self._kept = key, (as_type(arrange(*how).detach(), dtype), as_type(bias.detach(), dtype))
         return self._kept[1]
 
     def write(self, graph: Graph, values: str, outputs: slice = slice(None)) -> str:

@@ -102,11 +102,7 @@ class Policy(nn.Module):
         for sensor in spec.sensors:
             if sensor.kind == "set":
                 raise PlayfieldError(f"The sensor '{sensor.name}' is a set; policies read only vectors and images.")
-        if np.shape(network.action_range) not in ((), (spec.actions.continuous,)):
-            raise PlayfieldError(
-                f"action_range must be one number, or one for each continuous action ({spec.actions})."
-            )
-        self.design, self.action_range = design, np.full(spec.actions.continuous, network.action_range, np.float32)
+        self.design, self.action_range = design, spec.actions.for_each_continuous(network.action_range, "action_range")
         self.precision = torch.float32  # of the hidden layers' arithmetic; weights stay float32
         generator = torch.Generator().manual_seed(seed)
         action_gains, value_gains = ActionHead.gains(spec.actions), [1.0] * len(design.signals)

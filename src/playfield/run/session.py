@@ -178,7 +178,7 @@ class Session:
         ):
             return False
         for number, (set_name, exam) in enumerate(self._exams.items()):
-            actors = {name: PolicyActor(pupil.trainer.policy, exam.seed) for name, pupil in self.pupils.items()}
+            actors = {name: PolicyActor.on_show(pupil.trainer.policy, exam.seed) for name, pupil in self.pupils.items()}
             for name, score in exam.play(actors, interrupted).items():
                 pupil = self.pupils[name]
                 pupil.examined_at = pupil.trainer.updated_at

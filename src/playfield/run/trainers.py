@@ -41,29 +41,31 @@ def seed_for(config: Config, purpose: str) -> int:
 
 
 def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
-    ppo, network = settings.hyperparameters, settings.network_settings
-    if isinstance(ppo, PPOSettings):
+    own, network = settings.hyperparameters, settings.network_settings
+    if isinstance(own, PPOSettings):
         signals = tuple(name for name, signal in settings.reward_signals if signal)
-        design, buffer = (
-            PolicyDesign(spec, network, signals, ppo.shared_critic),
-            min(ppo.buffer_size, settings.max_steps),
-        )
+        design = PolicyDesign(spec, network, signals, own.shared_critic)
     else:  # an evolved policy has no critic, and learnt nothing about noise
-        design, buffer = PolicyDesign(spec, network.model_copy(update={"deterministic": True}), (), True), 0
-    if design.weight_count > MAX_WEIGHTS:
-        raise PlayfieldError(f"The network has {design.weight_count:,} weights; the limit is {MAX_WEIGHTS:,}.")
+        design = PolicyDesign(spec, network.model_copy(update={"deterministic": True}), (), shared_critic=True)
     if network.autoencoder and not design.images:
         raise PlayfieldError("network_settings.autoencoder needs an image sensor, and the network reads none.")
-    pixels = [sensor.size for sensor in design.images.values()]
-    sizes = {
-        "buffer_size": (4 * design.input_size + sum(pixels)) * buffer,
-        "autoencoder.frames": network.autoencoder.frames * max(pixels) if network.autoencoder else 0,
-        "population": 4 * ppo.population * design.weight_count if isinstance(ppo, EvolutionSettings) else 0,
-    }
+    _require_room(design, settings)
+    return design
+
+
+def _require_room(design: PolicyDesign, settings: BehaviorSettings) -> None:
+    if design.weight_count > MAX_WEIGHTS:
+        raise PlayfieldError(f"The network has {design.weight_count:,} weights; the limit is {MAX_WEIGHTS:,}.")
+    own, pixels = settings.hyperparameters, [sensor.size for sensor in design.images.values()]
+    if isinstance(own, EvolutionSettings):
+        sizes = {"population": 4 * own.population * design.weight_count}
+    else:
+        sizes = {"buffer_size": (4 * design.input_size + sum(pixels)) * min(own.buffer_size, settings.max_steps)}
+    if autoencoder := design.network.autoencoder:
+        sizes["autoencoder.frames"] = autoencoder.frames * max(pixels)
     for key, size in sizes.items():
         if size > MAX_BUFFER_BYTES:
             raise PlayfieldError(f"{key} needs {size / 2**30:,.0f} GB; the limit is {MAX_BUFFER_BYTES // 2**30}.")
-    return design
 
 
 def new_policy(config: Config, behavior: str, design: PolicyDesign, start: Policy | None = None) -> Policy:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from playfield.config.reading import plain_parameters
-from playfield.config.schema import Config
+from playfield.config.schema import Config, EvolutionSettings
 from playfield.envs.catalog import open_environment
 from playfield.envs.environment import Environment
 from playfield.learn.league import self_playing_teams
@@ -98,7 +98,7 @@ def train(
 
 def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
     with ExitStack() as stack:
-        session, folder, blind = _set_up(plan, stack)
+        session, folder, to_pretrain = _set_up(plan, stack)
         earlier = None
         if plan.config.first_stage and not folder.checkpoint.exists():
             earlier = _train_first_stage(plan, folder, limits, on_progress)
@@ -115,13 +115,13 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
         )
         before, start = session.progress(), time.perf_counter()
         interrupted = stack.enter_context(deferred_interrupts())
-        if blind:
+        if to_pretrain:
             from playfield.run.autoencoding import pretrain_encoders
 
             def abandoned() -> bool:
                 return interrupted() or time.perf_counter() - start >= (limits.seconds or math.inf)
 
-            for name in blind:
+            for name in to_pretrain:
                 pretrain_encoders(plan.config, name, session.pupils[name].trainer.policy, folder, abandoned)
             spent = time.perf_counter() - start
             if abandoned():  # a half-trained encoder isn't kept, so resuming starts this stage again
@@ -185,14 +185,21 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]
     starts = {} if continuing else starting_policies(plan, env)
     arena, trainers = build_arena(config, env, starts)
     is_new = not (continuing or config.first_stage)
-    blind = [name for name in trainers if is_new and name not in starts and config.behavior(name).network_settings.code]
+    fresh = {name: trainer for name, trainer in trainers.items() if is_new and name not in starts}
+    to_pretrain = [name for name, trainer in fresh.items() if trainer.settings.network_settings.autoencoder]
+    for name in fresh.keys() - to_pretrain:
+        own = trainers[name].settings.hyperparameters
+        if isinstance(own, EvolutionSettings) and not own.encoder_sigma and trainers[name].policy.design.images:
+            logging.getLogger("playfield").warning(
+                f"{name} will evolve behind a random encoder of its images. Set network_settings.autoencoder."
+            )
 
     folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
     session = Session(config, folder, arena, trainers, exams)
     session.start()
     record_setup(folder, config, plan.changes)
-    return session, folder, blind
+    return session, folder, to_pretrain
 
 
 def _require_images(config: Config, env: Environment) -> None:

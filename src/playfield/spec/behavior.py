@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
+
+from playfield.spec.errors import PlayfieldError
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,12 @@ class ActionSpec:
     def parts(self) -> int:
         """How many numbers an action is."""
         return self.continuous + len(self.branches)
+
+    def for_each_continuous(self, setting: float | list[float], name: str) -> NDArray[np.float32]:
+        """A setting that is one number, or a list. Without continuous actions any will do, so presets suit both."""
+        if self.continuous and np.shape(setting) not in ((), (self.continuous,)):
+            raise PlayfieldError(f"{name} must be one number, or one for each of {self.continuous} continuous actions.")
+        return np.resize(setting, self.continuous).astype(np.float32)
 
     def __str__(self) -> str:
         return f"{self.continuous} continuous, branches {list(self.branches)}"

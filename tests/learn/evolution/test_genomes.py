@@ -85,7 +85,7 @@ def test_a_population_acts_as_each_genomes_own_policy(sensors, with_encoder, net
     decisions, owners = deciding(*seen, masks=masks), random.integers(6, size=40)
     actions = Population(base, genomes).act(decisions, owners)
     for owner, genome in enumerate(genomes):
-        expected, rows = PolicyActor(genome.policy(base), 0).act(decisions), owners == owner
+        expected, rows = PolicyActor.on_show(genome.policy(base), 0).act(decisions), owners == owner
         np.testing.assert_allclose(actions.continuous[rows], expected.continuous[rows], atol=1e-4)
         assert np.array_equal(actions.discrete[rows], expected.discrete[rows])
     assert np.take_along_axis(masks, np.add(actions.discrete, [0, 3]), 1).all()

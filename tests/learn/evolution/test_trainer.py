@@ -95,7 +95,7 @@ def test_the_saved_policy_acts_as_the_fittest_individual_did(normalize):
         seen = np.float32([[env.levels[-1][0], step] for step in range(3)])
         decisions = Decisions(agents=np.arange(3), observations=(seen,), rewards=np.zeros(3))
         fittest = actions[actions[..., 0].sum((1, 2)).argmax(), 0]
-        np.testing.assert_allclose(PolicyActor(trainer.policy, 0).act(decisions).continuous, fittest, atol=1e-5)
+        np.testing.assert_allclose(PolicyActor.on_show(trainer.policy, 0).act(decisions).continuous, fittest, atol=1e-5)
     assert [each.mean[0].item() for each in trainer.policy.normalizers] == pytest.approx([49] * normalize, abs=2)
 
 
@@ -134,8 +134,7 @@ def test_an_episode_that_never_ends_is_an_error(monkeypatch):
 @pytest.mark.parametrize(
     ("actions", "own", "message"),
     [
-        (ActionSpec(2), {"action_change_cost": [1, 2, 3]}, "one for each of 2 actions"),
-        (ActionSpec(branches=(2,)), {"action_change_cost": 1}, "action_change_cost needs continuous actions"),
+        (ActionSpec(2), {"action_change_cost": [1, 2, 3]}, "one for each of 2 continuous actions"),
         (ActionSpec(2), {"encoder_sigma": 0.1}, "encoder_sigma needs an image sensor"),
     ],
 )

@@ -44,7 +44,9 @@ class Generations:
         for name, trainer in trainers.items():
             trainer.judge_generation(episodes[name])
         self._steps = 0
-        return episodes
+        # They ended shortest first, and whoever reports on the last hundred should get a fair sample.
+        shuffled = np.random.default_rng(0).permutation
+        return {name: [own[index] for index in shuffled(len(own))] for name, own in episodes.items()}
 
     def snapshot(self) -> None:
         return None

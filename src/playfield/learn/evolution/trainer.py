@@ -35,14 +35,11 @@ class Evolution(Actor):
         self.statistics: defaultdict[str, list[float]] = defaultdict(list)
         self._base, self._seed, self._threads = policy, seed, threads  # its normaliser is a generation ahead
         self._breeder: Breeder | None = None  # until the starting weights are certain
-        continuous = policy.design.spec.actions.continuous
-        if np.shape(self.own.action_change_cost) not in ((), (continuous,)):
-            raise PlayfieldError(f"action_change_cost must be one number, or one for each of {continuous} actions.")
-        if self.own.action_change_cost and not continuous:
-            raise PlayfieldError("action_change_cost needs continuous actions, and this behavior has none.")
         if self.own.encoder_sigma and not policy.design.images:
             raise PlayfieldError("encoder_sigma needs an image sensor, and the network reads none.")
-        self._change_costs = np.broadcast_to(self.own.action_change_cost, continuous)
+        self._change_costs = policy.design.spec.actions.for_each_continuous(
+            self.own.action_change_cost, "action_change_cost"
+        )
 
     @property
     def generation(self) -> int:
