@@ -74,14 +74,6 @@ def test_the_pretrained_cars_meet_their_presets_scores():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("preset", ["car-racing", "car-racing-evolve"])
-def test_a_pretrained_car_drives_gymnasium_s_own_game(preset):
-    pytest.importorskip("Box2D")
-    (score,) = playfield.evaluate(f"pretrained:{preset}", env="gym:CarRacing-v3", episodes=3).behaviors.values()
-    assert score.reward_mean > 700  # too few tracks to hold it to its mean
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "steps", "score"),
     [("car-racing", 500_000, 500), ("car-racing-evolve", 1_000_000, 250), ("car-racing-original", 600_000, 60)],

@@ -1,5 +1,6 @@
 """Play a fixed number of episodes on levels that training never saw, and sum them up."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -83,7 +84,8 @@ class Exam:
         sensing: Sensing | None = None,
     ) -> None:
         check_episodes(episodes)
-        count = min(episodes, _MOST_AT_ONCE[is_compiled(env)])
+        rounds = math.ceil(episodes / _MOST_AT_ONCE[is_compiled(env)])
+        count = math.ceil(episodes / rounds)  # as even as can be, since games that are done play on for nothing
         self.env: Environment = open_environment(env, count, parameters, sensing, threads=threads, locate=locate)
         self.seed = seed
         sees = any(sensor.kind == "image" for spec in self.env.behaviors.values() for sensor in spec.sensors)
