@@ -5,7 +5,7 @@ import logging
 import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +17,7 @@ from playfield.config.schema import Config, EvolutionSettings
 from playfield.envs.catalog import open_environment
 from playfield.envs.environment import Environment
 from playfield.learn.league import self_playing_teams
+from playfield.learn.trainer import Trainer
 from playfield.run.evaluation import Evaluation, check_video, evaluate
 from playfield.run.exporting import export
 from playfield.run.folder import RunFolder, claim_folder
@@ -116,17 +117,11 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
         before, start = session.progress(), time.perf_counter()
         interrupted = stack.enter_context(deferred_interrupts())
         if to_pretrain:
-            from playfield.run.autoencoding import pretrain_encoders
-
-            def abandoned() -> bool:
-                return interrupted() or time.perf_counter() - start >= (limits.seconds or math.inf)
-
-            for name in to_pretrain:
-                pretrain_encoders(plan.config, name, session.pupils[name].trainer.policy, folder, abandoned)
+            deadline = start + (limits.seconds or math.inf)
+            stop = _pretrain(plan.config, session, folder, to_pretrain, interrupted, deadline)
             spent = time.perf_counter() - start
-            if abandoned():  # a half-trained encoder isn't kept, so resuming starts this stage again
-                why: Ending = "interrupted" if interrupted() else "time_limit"
-                return TrainedRun(folder.path, plan.config, why, before, 0, spent, has_model=False)
+            if stop:  # a half-trained encoder isn't kept, so resuming starts this stage again
+                return TrainedRun(folder.path, plan.config, stop, before, 0, spent, has_model=False)
             limits = limits._replace(seconds=limits.seconds and limits.seconds - spent)
         ending = session.run(interrupted, limits, on_progress)
         progress, seconds = session.progress(), time.perf_counter() - start
@@ -137,6 +132,25 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
     if earlier:
         steps, seconds = steps + earlier.steps, seconds + earlier.seconds
     return TrainedRun(folder.path, plan.config, ending, progress, steps, seconds)
+
+
+def _pretrain(
+    config: Config,
+    session: Session,
+    folder: RunFolder,
+    behaviors: list[str],
+    interrupted: Callable[[], bool],
+    deadline: float,
+) -> Ending | None:
+    """The auto-encoder stage. Returns why it stopped, if that was before its end."""
+    from playfield.run.autoencoding import pretrain_encoders
+
+    def stop() -> Ending | None:
+        return "interrupted" if interrupted() else "time_limit" if time.perf_counter() >= deadline else None
+
+    for name in behaviors:
+        pretrain_encoders(config, name, session.pupils[name].trainer.policy, folder, lambda: bool(stop()))
+    return stop()
 
 
 def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progress: Listener) -> TrainedRun:
@@ -185,14 +199,7 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]
     starts = {} if continuing else starting_policies(plan, env)
     arena, trainers = build_arena(config, env, starts)
     is_new = not (continuing or config.first_stage)
-    fresh = {name: trainer for name, trainer in trainers.items() if is_new and name not in starts}
-    to_pretrain = [name for name, trainer in fresh.items() if trainer.settings.network_settings.autoencoder]
-    for name in fresh.keys() - to_pretrain:
-        own = trainers[name].settings.hyperparameters
-        if isinstance(own, EvolutionSettings) and not own.encoder_sigma and trainers[name].policy.design.images:
-            logging.getLogger("playfield").warning(
-                f"{name} will evolve behind a random encoder of its images. Set network_settings.autoencoder."
-            )
+    to_pretrain = _needing_encoders({name: trainers[name] for name in trainers if is_new and name not in starts})
 
     folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
@@ -200,6 +207,18 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]
     session.start()
     record_setup(folder, config, plan.changes)
     return session, folder, to_pretrain
+
+
+def _needing_encoders(untrained: Mapping[str, Trainer]) -> list[str]:
+    """Those with an auto-encoder. Warns of any other whose encoder nothing will ever train."""
+    for name, trainer in untrained.items():
+        own, design = trainer.settings.hyperparameters, trainer.policy.design
+        is_fixed = isinstance(own, EvolutionSettings) and not own.encoder_sigma
+        if is_fixed and design.images and not design.network.autoencoder:
+            logging.getLogger("playfield").warning(
+                f"{name} will evolve behind a random encoder of its images. Set network_settings.autoencoder."
+            )
+    return [name for name, trainer in untrained.items() if trainer.policy.design.network.autoencoder]
 
 
 def _require_images(config: Config, env: Environment) -> None:
