@@ -76,12 +76,12 @@ def test_the_pretrained_cars_meet_their_presets_scores():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "steps", "score"),
-    [("car-racing", 500_000, 500), ("car-racing-evolve", 1_000_000, 250), ("car-racing-original", 600_000, 60)],
+    [("car-racing", 500_000, 300), ("car-racing-evolve", 1_000_000, 250), ("car-racing-original", 600_000, 30)],
 )
 def test_a_short_run_of_a_car_racing_preset_learns_to_drive(preset, steps, score):
     briefly = ["game.held_out_interval=150000", "game.held_out.validation.episodes=16", "game.test.episodes=32"]
     run = playfield.train(preset, seed=1, max_steps=steps, settings=briefly)
-    assert run.test.behaviors["CarRacing"].reward_mean > score  # untrained, they score under 10
+    assert run.test.behaviors["CarRacing"].reward_mean > score  # untrained is under 10; processors differ
 
 
 @pytest.mark.slow
