@@ -46,8 +46,9 @@ class SensedEnvironment(Wrapper):
         return self.inner.scripted_actions(behavior)
 
     def snapshot(self) -> dict[str, Array] | None:
-        stacks = {f"stack {index} of {name}": values.copy() for (name, index), values in self._stacks.items()}
-        return None if (inner := self.inner.snapshot()) is None else inner | stacks
+        if (inner := self.inner.snapshot()) is None:
+            return None
+        return inner | {f"stack {index} of {name}": values.copy() for (name, index), values in self._stacks.items()}
 
     def restore(self, snapshot: Mapping[str, Array]) -> Steps | None:
         inner = dict(snapshot)

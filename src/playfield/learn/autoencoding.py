@@ -11,6 +11,7 @@ from playfield.config.schema import AutoencoderSettings
 from playfield.envs.environment import Environment
 from playfield.learn.actors import RandomActor
 from playfield.learn.collector import Actor, Collector
+from playfield.learn.losses import scheduled
 from playfield.learn.optimizer import Optimizer, minibatches_of
 from playfield.nets.autoencoder import Autoencoder
 from playfield.nets.encoders import ImageEncoder
@@ -78,7 +79,8 @@ class Autoencoding:
             for number, minibatch in enumerate(minibatches):
                 if abandoned():
                     return
-                rate = settings.learning_rate * (1 - (epoch + number / len(minibatches)) / settings.epochs)
+                progress = (epoch + number / len(minibatches)) / settings.epochs
+                rate = scheduled(settings.learning_rate, 0.0, "linear", progress)
                 losses.append(self._descend(self._images[minibatch], rate))
             yield float(np.mean(losses))
 

@@ -7,6 +7,7 @@ import numpy as np
 from playfield.games.car_racing.car import WHEEL_HALF_WIDTH, WHEEL_PLACES, WHEEL_RADIUS, wheel_axle
 from playfield.games.car_racing.track import HALF_WIDTH, MAX_TILES, TILE_LENGTH, ahead_of
 from playfield.kit.game import Record
+from playfield.kit.geometry import turned
 from playfield.spec.steps import Array
 
 _SKIN = 0.02  # Box2D's polygons touch when they are this near
@@ -85,13 +86,9 @@ def _touches(front: Array, back: Array, centre: Pair, axle: Pair, seam: bool) ->
 
 def _corners(track_point: Array, centre: Pair, axle: Pair) -> tuple[Pair, Pair]:
     """The road's left and right edges at a track point, in a wheel's own axes."""
-    x, y = _seen_along(axle, track_point[0] - centre[0], track_point[1] - centre[1])
-    across_x, across_y = _seen_along(axle, HALF_WIDTH * track_point[2], HALF_WIDTH * track_point[3])
+    x, y = turned(track_point[0] - centre[0], track_point[1] - centre[1], axle[0], axle[1])
+    across_x, across_y = turned(HALF_WIDTH * track_point[2], HALF_WIDTH * track_point[3], axle[0], axle[1])
     return (x - across_x, y - across_y), (x + across_x, y + across_y)
-
-
-def _seen_along(axis: Pair, x: float, y: float) -> Pair:
-    return x * axis[0] + y * axis[1], y * axis[0] - x * axis[1]
 
 
 def _separates(corners: tuple[Pair, Pair, Pair, Pair], x: float, y: float) -> bool:
