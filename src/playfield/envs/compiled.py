@@ -16,10 +16,10 @@ class CompiledEnvironment(Environment):
     """A behavior's agent `p * count + i` is its player p in instance i."""
 
     def __init__(self, name: str, game: Game, count: int, threads: int = 1, frame_skip: int = 1) -> None:
-        self.name, self.frame_skip = name, frame_skip
+        self.name, self.frame_skip = name, frame_skip * game.frame_skip
         self.batch = GameBatch(game, count, threads, frame_skip)
         self.behaviors = self.batch.behaviors
-        self.steps_per_second, self.demo_noise = game.steps_per_second / frame_skip, game.demo_noise or 0.0
+        self.steps_per_second, self.demo_noise = game.steps_per_second / self.frame_skip, game.demo_noise or 0.0
         self._on_trial: Array | None = None  # the instances whose decisions are waiting, if not all go on for ever
         self._players: dict[str, slice] = {}
         for behavior, numbers in itertools.groupby(range(len(game.players)), lambda p: game.players[p].behavior):
@@ -78,8 +78,8 @@ class CompiledEnvironment(Environment):
             self.batch.cameras.photograph(self.batch.buffers, self.batch.world, slice(0, self.batch.count))
         return self._waiting()
 
-    def scripted_actions(self, behavior: str) -> Actions:
-        continuous, discrete = self._split_actions(self.batch.scripted_actions(), behavior)
+    def scripted_actions(self, behavior: str, teaching: bool = False) -> Actions:
+        continuous, discrete = self._split_actions(self.batch.scripted_actions(teaching), behavior)
         rows = self._waiting_rows(behavior)
         return Actions(continuous[rows], discrete[rows].astype(np.int64))
 

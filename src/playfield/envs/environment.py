@@ -60,8 +60,8 @@ class Environment(ABC):
         """Go back to a snapshot, and return the decisions that were waiting then. None if it doesn't fit."""
         return None
 
-    def scripted_actions(self, behavior: str) -> Actions:
-        """The scripted player's answers to the last step's decisions."""
+    def scripted_actions(self, behavior: str, teaching: bool = False) -> Actions:
+        """The scripted player's answers to the last step's decisions. `teaching`, it knows only what agents can."""
         raise PlayfieldError(f"{self.name} has no scripted player.")
 
     def render(self, width: int = 960, height: int = 540) -> Array:

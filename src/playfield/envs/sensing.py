@@ -42,8 +42,8 @@ class SensedEnvironment(Wrapper):
     def teams(self, behavior: str) -> list[int]:
         return self.inner.teams(behavior)
 
-    def scripted_actions(self, behavior: str) -> Actions:
-        return self.inner.scripted_actions(behavior)
+    def scripted_actions(self, behavior: str, teaching: bool = False) -> Actions:
+        return self.inner.scripted_actions(behavior, teaching)
 
     def snapshot(self) -> dict[str, Array] | None:
         if (inner := self.inner.snapshot()) is None:

@@ -50,10 +50,10 @@ class SplitEnvironment(Wrapper):
         steps = self.inner.restore(snapshot)
         return None if steps is None else self._split(steps)
 
-    def scripted_actions(self, behavior: str) -> Actions:
+    def scripted_actions(self, behavior: str, teaching: bool = False) -> Actions:
         rows, everyone = (
             self._rows.get(behavior, slice(None)),
-            self.inner.scripted_actions(self.sides[behavior].behavior),
+            self.inner.scripted_actions(self.sides[behavior].behavior, teaching),
         )
         return Actions(everyone.continuous[rows], everyone.discrete[rows])
 

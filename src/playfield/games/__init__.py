@@ -21,6 +21,9 @@ GAMES = {
     "car-racing": Listing(
         "playfield.games.car_racing.game:CarRacing", "playfield/CarRacing-v0", "Drive a lap, seeing 96 x 96 pixels"
     ),
+    "tower": Listing(
+        "playfield.games.tower.game:Tower", "playfield/Tower-v0", "Climb 100 floors against the clock, in 3D"
+    ),
 }
 
 

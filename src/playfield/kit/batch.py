@@ -27,10 +27,11 @@ class GameBatch:
         self.behaviors = game.behaviors()
         self.world = game.build_world()
         players = [self.behaviors[player.behavior] for player in game.players]
-        self.buffers = _allocate(game, players, count, frame_skip)
+        self.buffers = _allocate(game, players, count, frame_skip * game.frame_skip)
         sees = any(sensor.kind == "image" for spec in players for sensor in spec.sensors)
         self.cameras = Cameras(game, players, count) if sees else None
         self._advance = Undispatched(loops.compile_advance(game))
+        self._scripts: dict[bool, Callable[[loops.Buffers, World, Array], None]] = {}
         self._seconds_each = 1e-6
 
     def reset(self, seed: int, starts: Array | None = None) -> None:
@@ -98,10 +99,12 @@ class GameBatch:
         values = {name: finals[name][instances].T for name in self.game.measures}
         return {name: each[:players] if each.ndim > 1 else np.tile(each, (players, 1)) for name, each in values.items()}
 
-    def scripted_actions(self) -> Array:
-        """What the scripted players would do now, shaped like `buffers.actions`."""
+    def scripted_actions(self, teaching: bool = False) -> Array:
+        """What the scripted players would do now, or would teach, shaped like `buffers.actions`."""
         actions = np.zeros_like(self.buffers.actions)
-        self._run_scripts(self.buffers, self.world, actions)
+        if teaching not in self._scripts:
+            self._scripts[teaching] = Undispatched(loops.compile_scripts(self.game, teaching))
+        self._scripts[teaching](self.buffers, self.world, actions)
         return actions
 
     def picture(self, instance: int, width: int = 960, height: int = 540, ending: bool = False) -> Array:
@@ -118,10 +121,6 @@ class GameBatch:
     @cached_property
     def _renderer(self) -> Renderer:
         return Renderer(self.game, self.world)
-
-    @cached_property
-    def _run_scripts(self) -> Callable[[loops.Buffers, World, Array], None]:
-        return loops.compile_scripts(self.game)
 
 
 def _allocate(game: Game, players: list[BehaviorSpec], count: int, frame_skip: int) -> loops.Buffers:

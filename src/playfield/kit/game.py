@@ -1,7 +1,7 @@
 """The base of every game: a state record, and plain Python functions that play one instance."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -38,7 +38,10 @@ class Player(NamedTuple):
 
 
 class World(NamedTuple):
-    """What all instances share and none may change: the numeric parameters, and the game's level data."""
+    """What no instance may change: the numeric parameters, and the game's level data.
+
+    A parameter that is a `Literal` of words is here as the number of its choice.
+    """
 
     rules: Record
     levels: Any
@@ -62,6 +65,7 @@ class Game(ABC):
     measures: tuple[str, ...] = ()  # fields reported when an episode ends: one value, or one for each player
     match_parameters: ClassVar[dict[str, Any]] = {}  # what gives it opposing teams, if it has none by default
     steps_per_second: float = 50.0
+    frame_skip: int = 1  # steps that each action is repeated for, if that is one of the game's parameters
     demo_noise: tuple[float, ...] = ()  # for each part of an action, how often a scripted demonstration slips
     art: ClassVar[Art | None] = None  # the meshes and textures of a 3D picture
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
@@ -80,6 +84,10 @@ class Game(ABC):
 
     def build_world(self) -> World:
         numbers = {name: value for name, value in self.parameters if isinstance(value, int | float)}
+        for name, value in self.parameters:
+            choices = type(self.parameters).model_fields[name].annotation
+            if isinstance(value, str) and get_origin(choices) is Literal:
+                numbers[name] = get_args(choices).index(value)
         layout = [(name, np.float32 if isinstance(value, float) else np.int64) for name, value in numbers.items()]
         rules = np.rec.array([tuple(numbers.values())], dtype=np.dtype(layout, align=True))
         return World(rules[0], self.build_levels())
@@ -110,6 +118,13 @@ class Game(ABC):
     @abstractmethod
     def script(state: Record, world: World, player: int, action: Array, /) -> None:
         """Write the scripted player's action."""
+
+    @staticmethod  # noqa: B027
+    def teach(state: Record, world: World, player: int, action: Array, /) -> None:
+        """Write an action for a pupil to copy, if `script` uses what a pupil can't know. By default it is `script`'s.
+
+        It is called before each decision, whoever makes it, and may keep notes in fields of its own.
+        """
 
     @staticmethod  # noqa: B027  (a game trains without it)
     def draw(state: Record, world: World, scene: Scene, /) -> None:

@@ -94,8 +94,8 @@ def compile_advance(game: Game) -> Callable[[Buffers, World, int, int, bool], in
     return compiled(advance, reset_game=game.reset, step_game=game.step, observe_game=game.observe)
 
 
-def compile_scripts(game: Game) -> Callable[[Buffers, World, Array], None]:
-    return compiled(run_scripts, script_game=game.script)
+def compile_scripts(game: Game, teaching: bool) -> Callable[[Buffers, World, Array], None]:
+    return compiled(run_scripts, script_game=game.teach if teaching and game.teach is not Game.teach else game.script)
 
 
 def _push_frame(observation: Array, frame: Array, stacks: Array) -> None:

@@ -48,11 +48,11 @@ class PolicyActor(Actor):
 
 
 class ScriptedActor(Actor):
-    def __init__(self, env: Environment, behavior: str) -> None:
-        self._env, self._behavior = env, behavior
+    def __init__(self, env: Environment, behavior: str, teaching: bool = False) -> None:
+        self._env, self._behavior, self._teaching = env, behavior, teaching
 
     def act(self, decisions: Decisions) -> Actions:
-        return self._env.scripted_actions(self._behavior)
+        return self._env.scripted_actions(self._behavior, self._teaching)
 
 
 class RandomActor(Actor):

@@ -53,8 +53,8 @@ class Plan:
         """List the environment's behaviors in the config, refusing settings that can't be trained."""
         self.written_as.update(name_behaviors(self.config, names))
         for name, written in self.written_as.items():
-            for key in _unavailable(self.config.behavior(name)):
-                raise _not_available(self.config, ("behaviors", written, *key.split(".")), key)
+            if (trainer := self.config.behavior(name).trainer_type) in ("sac", "poca"):
+                raise _not_available(self.config, ("behaviors", written, "trainer_type"), f"trainer_type {trainer}")
         if len({_generation(self.config.behavior(name)) for name in names}) > 1:
             raise PlayfieldError(
                 "Behaviors that share a game evolve together: give them all trainer_type evolution, "
@@ -281,16 +281,5 @@ def _generation(settings: BehaviorSettings) -> tuple[int, int] | None:
     return (own.population, own.episodes) if isinstance(own, EvolutionSettings) else None
 
 
-def _unavailable(settings: BehaviorSettings) -> list[str]:
-    used = {
-        "trainer_type": settings.trainer_type not in ("ppo", "evolution"),
-        "network_settings.memory": settings.network_settings.memory,
-        "reward_signals.curiosity": settings.reward_signals.curiosity,
-        "reward_signals.rnd": settings.reward_signals.rnd,
-    }
-    return [key for key, value in used.items() if value]
-
-
 def _not_available(config: Config, path: tuple[str, ...], what: str) -> PlayfieldError:
-    what = "trainers other than ppo and evolution" if what == "trainer_type" else what
     return PlayfieldError(": ".join(filter(None, [config.locate(*path), f"this version can't train with {what}."])))

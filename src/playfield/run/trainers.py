@@ -120,7 +120,7 @@ def _demonstration(config: Config, env: Environment, behavior: str, path: str) -
     if path == SCRIPTED:
         wanted = config.game.scripted_demo
         with open_environment(env.name, min(wanted.episodes, 1024), config.game.parameters, config.game.sensing) as own:
-            actors = {name: ScriptedActor(own, name) for name in own.behaviors}
+            actors = {name: ScriptedActor(own, name, teaching=True) for name in own.behaviors}
             noise = own.demo_noise if wanted.noise is None else wanted.noise
             demonstration = record(own, behavior, actors, wanted.episodes, seed_for(config, "demo"), noise)
     else:
