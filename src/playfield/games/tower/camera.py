@@ -14,7 +14,7 @@ _CLEARANCE = 0.3
 
 def eye_of(state: Record, world: World) -> Pose:
     """Behind the climber, the camera draws nearer to stay inside its room."""
-    if world.rules.view == FIRST_PERSON:
+    if world.rules["view"] == FIRST_PERSON:  # Numba takes `.view` for the method
         return posed((state.x, state.y + _EYE_HEIGHT, state.z), state.yaw, _EYE_PITCH)
     room, side = state.rooms[state.room], state.cells * CELL
     back_x, back_z = -math.sin(state.yaw), -math.cos(state.yaw)
