@@ -81,6 +81,13 @@ class Sampler(Section):
     ] = Field(description="The distribution's settings.")
 
 
+Value = float | Sampler
+
+
+def distribution_of(value: Value) -> Constant | Uniform | Gaussian | MultiRangeUniform:
+    return value.sampler_parameters if isinstance(value, Sampler) else Constant(value=value)
+
+
 # The shape of the data picks the model: left to try each one, pydantic would report the errors of all.
 def _read_value(data: Any, _: Any, info: ValidationInfo) -> float | Sampler:
     if isinstance(data, Mapping | Sampler):
@@ -134,3 +141,21 @@ def _read_parameter(data: Any, handler: Any, info: ValidationInfo) -> float | Sa
 
 
 EnvironmentParameter = Annotated[float | Sampler | Curriculum, WrapValidator(_read_parameter)]
+
+
+def lessons_of(parameter: EnvironmentParameter) -> list[Lesson]:
+    return parameter.curriculum if isinstance(parameter, Curriculum) else [Lesson(name="sampled", value=parameter)]
+
+
+def fixed_value(parameter: EnvironmentParameter) -> float | None:
+    """The number, if it never varies. ML-Agents stores one as a single lesson with a constant sampler."""
+    first, *others = lessons_of(parameter)
+    own = distribution_of(first.value)
+    return own.value if isinstance(own, Constant) and not others else None
+
+
+def describe(value: Value) -> str:
+    if not isinstance(value, Sampler):
+        return f"{value:g}"
+    settings = ", ".join(f"{key} {each}" for key, each in value.sampler_parameters if key != "seed")
+    return f"{value.sampler_type}: {settings}"

@@ -1,12 +1,14 @@
 """A compiled game as an Environment: the dense case, where every agent decides at each step and nothing is copied."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from playfield.config.parameters import Value
 from playfield.envs.environment import Environment, Steps
+from playfield.envs.varying import Variation
 from playfield.kit.batch import GameBatch
 from playfield.kit.game import TRUNCATED, Game
 from playfield.spec.steps import Actions, Array, Decisions, Endings, Step
@@ -21,6 +23,7 @@ class CompiledEnvironment(Environment):
         self.behaviors = self.batch.behaviors
         self.steps_per_second, self.demo_noise = game.steps_per_second / self.frame_skip, game.demo_noise or 0.0
         self._on_trial: Array | None = None  # the instances whose decisions are waiting, if not all go on for ever
+        self._variation, self._varying = Variation(name, game, self.batch.world.rules.dtype), dict[str, Value]()
         self._players: dict[str, slice] = {}
         for behavior, numbers in itertools.groupby(range(len(game.players)), lambda p: game.players[p].behavior):
             if behavior in self._players:
@@ -41,6 +44,10 @@ class CompiledEnvironment(Environment):
 
     def cut_short(self, agents: Array) -> None:
         self.batch.cut_short(agents % self.batch.count)
+
+    def set_parameters(self, values: Mapping[str, Value], locate: Callable[[str], str] = lambda _: "") -> None:
+        self.batch.vary(self._variation.spreads({**self._varying, **values}, locate))
+        self._varying |= values
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         for behavior, chosen in actions.items():
@@ -95,7 +102,9 @@ class CompiledEnvironment(Environment):
     def _stored(self) -> dict[str, Array]:
         """Views of the states field by field, so that a snapshot still opens after the record's layout changes."""
         buffers, levels = self.batch.buffers, _fingerprint(self.batch.world.levels)
-        return {**dict(_plain_fields("states", buffers.states)), "observations": buffers.observations, "levels": levels}
+        drawn = {f"rules.{name}": buffers.rules[name] for name in self._varying}
+        states = dict(_plain_fields("states", buffers.states))
+        return {**states, **drawn, "observations": buffers.observations, "levels": levels}
 
     def _waiting(self) -> Steps:
         return {behavior: Step(decisions) for behavior, decisions in self._decisions.items()}

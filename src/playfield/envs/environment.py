@@ -1,15 +1,20 @@
 """The one contract between every kind of environment and whoever plays it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
+from playfield.config.parameters import Value
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array, Step
 
 Steps = Mapping[str, Step]
 Noise = float | Sequence[float]  # the chance of a random action, or of each part of one
+
+
+def located(place: str, problem: str) -> PlayfieldError:
+    return PlayfieldError(f"{place}: {problem}" if place else problem)
 
 
 class Environment(ABC):
@@ -39,6 +44,17 @@ class Environment(ABC):
     def cut_short(self, agents: Array) -> None:
         """Have the next step truncate the games of these waiting agents."""
         raise PlayfieldError(f"{self.name} can't end an episode early.")
+
+    def set_parameters(self, values: Mapping[str, Value], locate: Callable[[str], str] = lambda _: "") -> None:
+        """Give each game these numbers, or its own draws from these samplers, in every episode that starts from now.
+
+        Other parameters stay as they were. `locate` says where one was written, for errors.
+        """
+        for name in values:
+            raise located(
+                locate(name),
+                f"{name} can't vary: {self.name} takes parameters only when it is made. Give it one value.",
+            )
 
     def teams(self, behavior: str) -> list[int]:
         """The teams that the behavior's agents are on, in order."""
@@ -92,6 +108,9 @@ class Wrapper(Environment):
     def __init__(self, inner: Environment) -> None:
         self.inner, self.name, self.demo_noise = inner, inner.name, inner.demo_noise
         self.steps_per_second, self.frame_skip = inner.steps_per_second, inner.frame_skip
+
+    def set_parameters(self, values: Mapping[str, Value], locate: Callable[[str], str] = lambda _: "") -> None:
+        self.inner.set_parameters(values, locate)
 
     def render(self, width: int = 960, height: int = 540) -> Array:
         return self.inner.render(width, height)

@@ -1,7 +1,7 @@
 """Many instances of one game, stepped together into preallocated arrays."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from playfield.kit.compiling import Undispatched
 from playfield.kit.game import PLAYING, Game, World
 from playfield.kit.random import scramble
 from playfield.kit.rendering import Renderer
+from playfield.kit.sampling import Spread, draw_table
 from playfield.kit.threads import map_slices
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
@@ -27,7 +28,7 @@ class GameBatch:
         self.behaviors = game.behaviors()
         self.world = game.build_world()
         players = [self.behaviors[player.behavior] for player in game.players]
-        self.buffers = _allocate(game, players, count, frame_skip * game.frame_skip)
+        self.buffers = _allocate(game, self.world, players, count, frame_skip * game.frame_skip)
         sees = any(sensor.kind == "image" for spec in players for sensor in spec.sensors)
         self.cameras = Cameras(game, players, count) if sees else None
         self._advance = Undispatched(loops.compile_advance(game))
@@ -65,6 +66,10 @@ class GameBatch:
         # Timing can choose the threads, since they make no difference to the result.
         smallest = 1 + int(_SECONDS_PER_THREAD / self._seconds_each)
         return sum(map_slices(timed_advance, self.count, self.threads, smallest))
+
+    def vary(self, spreads: Mapping[str, Spread]) -> None:
+        """Have each instance draw these parameters for itself, from its next episode on. Nothing checks them."""
+        self.buffers = self.buffers._replace(draws=draw_table(spreads, self.buffers.rules.dtype))
 
     def cut_short(self, instances: Array) -> None:
         """Make the next step the last of these instances' episodes."""
@@ -110,20 +115,23 @@ class GameBatch:
     def picture(self, instance: int, width: int = 960, height: int = 540, ending: bool = False) -> Array:
         """A new uint8 [height, width, 3] picture of an instance, or of its last `ending`. The first one compiles."""
         states = self.buffers.final_states if ending else self.buffers.states
-        return self._renderer.picture(states[instance], width, height)
+        rules = loops.rules_of(self.buffers, self.world, instance, ending)
+        return self._renderer.picture(states[instance], width, height, rules)
 
     def skipped_pictures(self, width: int = 960, height: int = 540) -> list[Array]:
         """Of the frames that the first instance passed over in its last step."""
-        now = (self.buffers.states if self.buffers.statuses[0] == PLAYING else self.buffers.final_states)["steps"][0]
+        ending = self.buffers.statuses[0] != PLAYING
+        now = (self.buffers.final_states if ending else self.buffers.states)["steps"][0]
+        rules = loops.rules_of(self.buffers, self.world, 0, ending)
         frames = (now - 1) % (len(self.buffers.skipped_states) + 1) if now else 0
-        return [self._renderer.picture(state, width, height) for state in self.buffers.skipped_states[:frames]]
+        return [self._renderer.picture(state, width, height, rules) for state in self.buffers.skipped_states[:frames]]
 
     @cached_property
     def _renderer(self) -> Renderer:
         return Renderer(self.game, self.world)
 
 
-def _allocate(game: Game, players: list[BehaviorSpec], count: int, frame_skip: int) -> loops.Buffers:
+def _allocate(game: Game, world: World, players: list[BehaviorSpec], count: int, frame_skip: int) -> loops.Buffers:
     stacks = np.zeros((len(players), max(len(spec.sensors) for spec in players), 2), np.int64)
     for player, spec in enumerate(players):
         for index, sensor in enumerate(spec.sensors):
@@ -143,4 +151,7 @@ def _allocate(game: Game, players: list[BehaviorSpec], count: int, frame_skip: i
         final_observations=np.zeros(observation_shape, np.float32),
         blank_state=np.zeros(1, game.state_dtype()),
         skipped_states=np.zeros(frame_skip - 1, game.state_dtype()),
+        draws=draw_table({}, world.rules.dtype),
+        rules=np.full(count, world.rules, world.rules.dtype),
+        final_rules=np.full(count, world.rules, world.rules.dtype),
     )

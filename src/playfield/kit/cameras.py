@@ -9,7 +9,7 @@ from playfield.kit import areas, depth, flat
 from playfield.kit.compiling import Undispatched, borrowed, compiled
 from playfield.kit.font import default_font
 from playfield.kit.game import PLAYING, Game, World
-from playfield.kit.loops import RETIRED, Buffers
+from playfield.kit.loops import RETIRED, Buffers, rules_of
 from playfield.kit.scene import Scene, clear, new_scene
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.steps import Array
@@ -64,7 +64,8 @@ def _photograph(
         status = buffers.statuses[instance]
         for ending in range(0 if status == RETIRED else 1 if status == PLAYING else 2):
             state = (buffers.final_states if ending else buffers.states)[instance]
+            own_world = World(rules_of(buffers, world, instance, ending > 0), world.levels)
             for player in range(len(images)):
                 clear(scene, images.shape[3], images.shape[2])
-                look_game(state, world, player, scene)
+                look_game(state, own_world, player, scene)
                 rasterise(scene, canvas, (final_images if ending else images)[player, instance])

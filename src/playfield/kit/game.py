@@ -40,7 +40,8 @@ class Player(NamedTuple):
 class World(NamedTuple):
     """What no instance may change: the numeric parameters, and the game's level data.
 
-    A parameter that is a `Literal` of words is here as the number of its choice.
+    A parameter that is a `Literal` of words is here as the number of its choice. One that training samples has
+    the value that the instance drew for its episode.
     """
 
     rules: Record

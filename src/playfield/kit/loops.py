@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from playfield.kit.compiling import borrowed, compiled
-from playfield.kit.game import PLAYING, TRUNCATED, Game, World
+from playfield.kit.compiling import borrowed, compiled, copy_values
+from playfield.kit.game import PLAYING, TRUNCATED, Game, Record, World
 from playfield.kit.random import integer
+from playfield.kit.sampling import draw_rules
 from playfield.spec.steps import Array
 
 # Replaced by a game's own when its copy is compiled.
@@ -30,6 +31,15 @@ class Buffers(NamedTuple):
     final_observations: Array
     blank_state: Array  # [1]
     skipped_states: Array  # [frame skip - 1]: those that the first instance passed through in its last step
+    draws: Array  # how the parameters that vary are drawn. Without any, all instances play by `world.rules`
+    rules: Array  # [instances]: as drawn for each one's episode
+    final_rules: Array
+
+
+def rules_of(buffers: Buffers, world: World, instance: int, ending: bool = False) -> Record:
+    """An instance's in this episode, or in the one that has just ended. (Numba can't return a `World` of them.)"""
+    own = buffers.final_rules if ending else buffers.rules
+    return own[instance] if len(buffers.draws) else world.rules
 
 
 def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_once: bool) -> int:
@@ -42,6 +52,7 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
     ended, frame = 0, buffers.frames[start]  # one row for the whole slice, so that it stays in the cache
     for instance in range(start, stop):
         state, status = buffers.states[instance], buffers.statuses[instance]
+        own_world = World(rules_of(buffers, world, instance), world.levels)
         rewards = buffers.rewards[:, instance]
         rewards[:] = 0.0
         if status == RETIRED:
@@ -58,25 +69,28 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
                 buffers.states[instance] = buffers.blank_state[0]
                 state.random, state.level = random, level
                 buffers.observations[:, instance] = 0.0
-                reset_game(state, world)
+                draw_rules(buffers.rules, instance, buffers.draws, random)
+                reset_game(state, own_world)
             else:
                 for skipped in range(len(buffers.skipped_states) + 1):
                     if skipped and instance == 0:
                         buffers.skipped_states[skipped - 1] = state
                     state.steps += 1
-                    status = step_game(state, world, buffers.actions[:, instance], rewards)
+                    status = step_game(state, own_world, buffers.actions[:, instance], rewards)
                     if status != PLAYING:
                         break
                 status = buffers.statuses[instance] = TRUNCATED if is_last and status == PLAYING else status
             for player in range(len(rewards)):
-                observe_game(state, world, player, frame)
+                observe_game(state, own_world, player, frame)
                 _push_frame(buffers.observations[player, instance], frame, buffers.stacks[player])
             if restart or status == PLAYING:
                 break
             ended += 1
             buffers.final_states[instance] = state
+            if len(buffers.draws):
+                buffers.final_rules[instance] = buffers.rules[instance]
             for player in range(len(rewards)):
-                _copy(buffers.observations[player, instance], buffers.final_observations[player, instance])
+                copy_values(buffers.observations[player, instance], buffers.final_observations[player, instance])
             if not restart_at_once:
                 break
             restart = True
@@ -87,7 +101,8 @@ def run_scripts(buffers: Buffers, world: World, actions: Array) -> None:
     buffers, world = borrowed(buffers), borrowed(world)
     for player in range(actions.shape[0]):
         for instance in range(actions.shape[1]):
-            script_game(buffers.states[instance], world, player, actions[player, instance])
+            own_world = World(rules_of(buffers, world, instance), world.levels)
+            script_game(buffers.states[instance], own_world, player, actions[player, instance])
 
 
 def compile_advance(game: Game) -> Callable[[Buffers, World, int, int, bool], int]:
@@ -102,13 +117,7 @@ def _push_frame(observation: Array, frame: Array, stacks: Array) -> None:
     for sensor in range(len(stacks)):
         size, count = stacks[sensor, 0], stacks[sensor, 1]
         for _ in range(count - 1):
-            _copy(observation[size : 2 * size], observation)
+            copy_values(observation[size : 2 * size], observation)
             observation = observation[size:]
-        _copy(frame[:size], observation)
+        copy_values(frame[:size], observation)
         observation, frame = observation[size:], frame[size:]
-
-
-def _copy(source: Array, target: Array) -> None:
-    # Numba's slice assignment is several times slower than this, which becomes vector moves.
-    for i in range(len(source)):
-        target[i] = source[i]

@@ -28,11 +28,12 @@ class Renderer:
         self._rasterise: Any = None
         self._canvas: Any = None
 
-    def picture(self, state: Record, width: int, height: int) -> Array:
+    def picture(self, state: Record, width: int, height: int, rules: Record = None) -> Array:
+        """`rules` are the instance's, if it has its own."""
         if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
             raise PlayfieldError(f"A picture's sides must be 1 to {MAX_SIDE:,} pixels, not {width} x {height}.")
         clear(self.scene, width, height)
-        self._draw(state, self.world, self.scene)
+        self._draw(state, self.world if rules is None else World(rules, self.world.levels), self.scene)
         if self.scene.solid_count and not self.scene.in_perspective:
             raise PlayfieldError("A scene with solids needs a 3D camera. Call `perspective` first.")
         if self._prepared_for != (width, self.scene.in_perspective):

@@ -22,6 +22,8 @@ def self_playing_teams(env: Environment, behaviors: Iterable[str]) -> list[int]:
 class League:
     """The Arena of PPO. Behaviors without `self_play` learn all the time, with all their agents."""
 
+    can_change_lesson = True
+
     def __init__(
         self, env: Environment, trainers: Mapping[str, PPO], seed_for: Callable[[str], int], threads: int = 1
     ) -> None:
@@ -41,9 +43,15 @@ class League:
 
     def reset(self) -> None:
         steps = sum(trainer.steps for trainer in self._trainers.values())
+        for pool in self.pools.values():
+            pool.abandon_episodes()
         self._collector.reset(self._seed_for(f"games from step {steps}"))
         firsts = {name: self._collector.steps.get(self._learners[name]) for name in self._began_at}
         self._unfinished = {name: set(step.decisions.agents.tolist() if step else ()) for name, step in firsts.items()}
+
+    def restart(self) -> None:
+        self._abandon_episodes()
+        self.reset()
 
     def step(self) -> dict[str, list[Episode]]:
         for name, pool in self.pools.items():
@@ -122,14 +130,17 @@ class League:
             (is_due and not any(self._unfinished.values())) or all(each.finished for each in trainers.values())
         )
 
+    def _abandon_episodes(self) -> None:
+        for name, side in self._learners.items():
+            self._trainers[name].abandon_episodes(self._collector.steps.get(side))
+
     def _change_teams(self) -> None:
         """Pass the turn to the next team that has still to learn, and start the games again."""
         sides = [side for side in self.env.sides.values() if side.behavior in self.pools]
         waiting = {side.team for side in sides if not self._trainers[side.behavior].finished} - {self.learning_team}
         if not waiting:
             return
-        for name, side in self._learners.items():
-            self._trainers[name].abandon_episodes(self._collector.steps.get(side))
+        self._abandon_episodes()
         self._begin_turn(min(waiting, key=lambda team: (team < self.learning_team, team)))
         for pool in self.pools.values():
             pool.swap()

@@ -38,8 +38,15 @@ class Arena(Protocol):
     def ratings(self) -> dict[str, float]:
         """The Elo of each behavior that has one."""
 
+    @property
+    def can_change_lesson(self) -> bool:
+        """Whether the last step is one after which a curriculum may move on."""
+
     def reset(self) -> None:
         """Start the games again, from a seed that depends on how far training has come."""
+
+    def restart(self) -> None:
+        """Drop the episodes under way and start others, keeping what the trainers have seen."""
 
     def step(self) -> dict[str, list[Episode]]:
         """Returns the episodes that each behavior's learning agents finished."""

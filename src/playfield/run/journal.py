@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,7 +48,8 @@ class Journal:
             for name, value in episode.measures.items():
                 period[f"Environment/{name}"].append(value)
 
-    def summarize(self, step: int, seconds: float) -> None:
+    def summarize(self, step: int, seconds: float, latest: Mapping[str, float] = {}) -> None:
+        """`latest` are tags that are written as they stand, and not as means."""
         values = {tag: np.array(values, np.float64) for tag, values in self._period.items()}
         self._period.clear()
         means = {tag: float(each.mean()) for tag, each in values.items()}
@@ -60,7 +61,7 @@ class Journal:
                 if _GROUP_REWARD in means
                 else f"Std of Reward: {values[_REWARD].std():.3f}"
             )
-        self._events.scalars(step, means)
+        self._events.scalars(step, {**means, **latest})
         for tag in values.keys() & {_REWARD, _GROUP_REWARD}:
             self._events.histogram(step, f"{tag}_hist", values[tag])
         line = f"{self._behavior}. Step: {step}. Time Elapsed: {seconds:.3f} s. {outcome}. Training."

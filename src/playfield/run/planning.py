@@ -9,9 +9,11 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from playfield.config.parameters import fixed_value, lessons_of
 from playfield.config.reading import load_config
 from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings
 from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment, require_harmless
+from playfield.envs.environment import located
 from playfield.games import presets
 from playfield.nets.policy import IMAGE_KEYS, SHAPE_KEYS
 from playfield.run.defaults import default_config
@@ -55,6 +57,7 @@ class Plan:
         for name, written in self.written_as.items():
             if (trainer := self.config.behavior(name).trainer_type) in ("sac", "poca"):
                 raise _not_available(self.config, ("behaviors", written, "trainer_type"), f"trainer_type {trainer}")
+        _name_measured_behaviors(self.config, self.written_as)
         if len({_generation(self.config.behavior(name)) for name in names}) > 1:
             raise PlayfieldError(
                 "Behaviors that share a game evolve together: give them all trainer_type evolution, "
@@ -127,6 +130,20 @@ def name_behaviors(config: Config, names: Sequence[str]) -> dict[str, str]:
         logging.getLogger("playfield").warning(f"There is no behavior '{name}' to train. {suggest(name, names)}")
     config.behaviors = {name: config.behavior(own).model_copy(deep=True) for name, own in written.items()}
     return written
+
+
+def _name_measured_behaviors(config: Config, written_as: dict[str, str]) -> None:
+    """Have each lesson's criteria name a behavior as the environment does."""
+    names = {written: name for name, written in written_as.items()} | {name: name for name in written_as}
+    for parameter, own in config.environment_parameters.items():
+        for number, lesson in enumerate(lessons_of(own)[:-1]):
+            criteria = lesson.completion_criteria
+            assert criteria
+            if criteria.behavior not in names:
+                keys = ("environment_parameters", parameter, "curriculum", number, "completion_criteria", "behavior")
+                hint = suggest(criteria.behavior, written_as)
+                raise located(config.locate(*keys), f"there is no behavior '{criteria.behavior}' to measure. {hint}")
+            criteria.behavior = names[criteria.behavior]
 
 
 def first_stage_settings(config: Config) -> list[str]:
@@ -257,11 +274,13 @@ def _settle_game(config: Config, env: str | None, parameters: dict[str, Any]) ->
         game.parameters, game.held_out, game.test = {}, {}, None
     if config.checkpoint_settings.inference:
         raise _not_available(config, ("checkpoint_settings", "inference"), "inference (use `playfield eval`)")
-    for name, value in config.environment_parameters.items():
-        if not isinstance(value, float):
-            raise _not_available(config, ("environment_parameters", name), "samplers and curricula")
-        game.parameters[name] = int(value) if value.is_integer() else value
-    config.environment_parameters = {}
+    varying = {}
+    for name, parameter in config.environment_parameters.items():
+        if (value := fixed_value(parameter)) is not None:
+            game.parameters[name] = int(value) if value.is_integer() else value
+        elif name not in parameters:
+            varying[name] = parameter
+    config.environment_parameters = varying
     game.env, game.parameters = env, game.parameters | parameters
     return env
 
@@ -282,4 +301,4 @@ def _generation(settings: BehaviorSettings) -> tuple[int, int] | None:
 
 
 def _not_available(config: Config, path: tuple[str, ...], what: str) -> PlayfieldError:
-    return PlayfieldError(": ".join(filter(None, [config.locate(*path), f"this version can't train with {what}."])))
+    return located(config.locate(*path), f"this version can't train with {what}.")

@@ -17,6 +17,7 @@ from playfield.nets.policy import PolicyDesign
 from playfield.run.folder import RunFolder
 from playfield.run.generations import write_generations
 from playfield.run.journal import RECENT_EPISODES, Journal
+from playfield.run.lessons import Lessons
 from playfield.run.scores import Exam
 from playfield.run.shelf import ModelShelf, write_status
 from playfield.run.starting import require_same_sensing, require_same_shape, shape_of
@@ -74,7 +75,9 @@ class Session:
         arena: Arena,
         trainers: Mapping[str, Trainer],
         exams: Mapping[str, Exam],
+        lessons: Lessons,
     ) -> None:
+        self._trainers, self._lessons = trainers, lessons
         self._config, self._folder, self.arena, self._exams = config, folder, arena, exams
         self.pupils = {
             name: Pupil(
@@ -96,6 +99,7 @@ class Session:
                 raise PlayfieldError(
                     f"{self._folder.checkpoint} doesn't fit this config, or is damaged: {error}"
                 ) from error
+        self._lessons.begin()
         if not exact:
             self.arena.reset()
 
@@ -106,6 +110,7 @@ class Session:
         }
 
     def run(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
+        self._lessons.announce()
         for name, pupil in self.pupils.items():
             if pupil.trainer.steps == 0:  # to compare the others with
                 pupil.shelf.add(self._model(name), reward=None)
@@ -127,12 +132,13 @@ class Session:
         intervals = {name: self._intervals(pupil.trainer, limits) for name, pupil in self.pupils.items()}
         while not all(pupil.trainer.finished for pupil in self.pupils.values()):
             episodes = self.arena.step()
+            self._lessons.follow(self.arena, self._trainers, episodes)
             now, to_save, to_examine = time.perf_counter(), {}, False
             for name, pupil in self.pupils.items():
                 summary, checkpoint, exam = intervals[name]
                 pupil.journal.add(episodes[name])
                 if summary.passed(pupil.trainer.steps):
-                    pupil.journal.summarize(summary.last, now - start)
+                    pupil.journal.summarize(summary.last, now - start, self._lessons.tags)
                 if pupil.trainer.steps == pupil.trainer.updated_at:  # so there is next to no experience to store
                     to_examine |= exam.passed(pupil.trainer.steps)
                     if checkpoint.passed(pupil.trainer.steps):
@@ -216,9 +222,11 @@ class Session:
             "collector": collector,
             "behaviors": behaviors,
             "self_play": self.arena.snapshot(),
+            "lessons": self._lessons.syllabus.snapshot(),
         }
         save_archive(self._folder.checkpoint, CHECKPOINT, content)
-        write_status(self._folder, {name: pupil.shelf for name, pupil in self.pupils.items()}, self.arena.ratings)
+        shelves = {name: pupil.shelf for name, pupil in self.pupils.items()}
+        write_status(self._folder, shelves, self.arena.ratings, self._lessons.syllabus.numbers)
         for name, pupil in with_models.items():
             if isinstance(pupil.trainer, Evolution):
                 write_generations(self._folder.generations(name), pupil.trainer.history)
@@ -244,6 +252,8 @@ class Session:
             if design.signals != wanted.signals:
                 raise PlayfieldError(f"{self._folder.path} has other reward signals. Use --initialize-from instead.")
             pupil.trainer.restore(trainers[name])
+        if "lessons" in saved:
+            self._lessons.syllabus.restore(saved["lessons"])
         same_game = saved["collector"] is not None and saved["parameters"] == self._config.game.parameters
         same_sides = self.arena.restore(saved.get("self_play"))
         exact = same_sides and same_game and self.arena.restore_games(saved["collector"], trainers)

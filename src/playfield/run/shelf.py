@@ -51,12 +51,19 @@ class ModelShelf:
         return {"steps": model.origin.steps, "file_path": file_path, "reward": reward, "creation_time": time.time()}
 
 
-def write_status(folder: RunFolder, shelves: Mapping[str, ModelShelf], ratings: Mapping[str, float] = {}) -> None:
+def write_status(
+    folder: RunFolder,
+    shelves: Mapping[str, ModelShelf],
+    ratings: Mapping[str, float] = {},
+    lessons: Mapping[str, int] = {},
+) -> None:
     """List the models in `training_status.json`, and only then delete those that it no longer lists."""
     metadata = {"stats_format_version": "0.3.0", "playfield_version": __version__}
     status = {name: shelf.status() for name, shelf in shelves.items()}
     for name, elo in ratings.items():
         status[name]["elo"] = elo
+    for name, number in lessons.items():
+        status.setdefault(name, {})["lesson_num"] = number
     folder.write_log("training_status", status | {"metadata": metadata})
     for shelf in shelves.values():
         shelf.delete_dropped()

@@ -23,6 +23,7 @@ from playfield.run.exporting import export
 from playfield.run.folder import RunFolder, claim_folder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.interrupts import deferred_interrupts
+from playfield.run.lessons import Lessons
 from playfield.run.matches import match_parameters
 from playfield.run.planning import Plan, Request, first_stage_settings, make_plan
 from playfield.run.players import load_player
@@ -161,6 +162,7 @@ def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progres
         env=plan.env,
         run_id=f"{saving.run_id}/{FIRST_STAGE}",
         settings=[*first_stage_settings(plan.config), *plan.changes.settings, "first_stage=null"],
+        parameters=plan.changes.parameters,
         resume=RunFolder(folder.path / FIRST_STAGE).is_run(),
     )
     return _train(make_plan(request), limits, on_progress)
@@ -185,7 +187,7 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]
     env = env if game.count == guessed_count else opened()
     _require_opponents(config, env)
     _require_images(config, env)
-    exams = {}
+    lessons, exams = Lessons(config, env), {}
     for name, held_out in game.held_out.items():
         parameters = unseen(plan.env, game.parameters, held_out.parameters, VALIDATION_LEVELS, held_out.episodes)
         locate = partial(config.locate, "game", "held_out", name, "parameters")
@@ -203,7 +205,7 @@ def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]
 
     folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
-    session = Session(config, folder, arena, trainers, exams)
+    session = Session(config, folder, arena, trainers, exams, lessons)
     session.start()
     record_setup(folder, config, plan.changes)
     return session, folder, to_pretrain

@@ -23,8 +23,15 @@ class Generations:
         self._collector = Collector(env, trainers)
         self._steps = 0  # into the generation
 
+    @property
+    def can_change_lesson(self) -> bool:
+        """Only between generations, so that a resumed run plays an unfinished one again as it was."""
+        return self._steps == 0
+
     def reset(self) -> None:
         self._steps = 0
+
+    restart = reset
 
     def step(self) -> dict[str, list[Episode]]:
         collector, trainers = self._collector, self._trainers
