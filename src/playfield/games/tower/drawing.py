@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from playfield.games.tower import catalogue
-from playfield.games.tower.camera import eye_of
+from playfield.games.tower.camera import eye_of, spectator_of
 from playfield.games.tower.catalogue import COARSE, FINE
 from playfield.games.tower.figures import list_climber, list_things
+from playfield.games.tower.hud import draw_hud
 from playfield.games.tower.layout import DOOR_HEIGHT, DOOR_WIDTH, NONE
 from playfield.games.tower.parameters import BY_HEIGHT, FIRST_PERSON
 from playfield.games.tower.scenery import list_room
@@ -31,7 +32,9 @@ def look(state: Record, world: World, player: int, scene: Scene) -> None:
 
 
 def draw(state: Record, world: World, scene: Scene) -> None:
-    _list_world(scene, state, world.rules, eye_of(state, world), state.room, FINE)
+    eye, room = spectator_of(state, world)
+    _list_world(scene, state, world.rules, eye, room, FINE)
+    draw_hud(scene, state, world.rules)
 
 
 def theme_of(floor: int, rules: Record) -> int:

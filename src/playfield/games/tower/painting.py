@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from playfield.games.tower.layout import CELL, ROOM_HEIGHT
 from playfield.kit.meshes import shares_of
 from playfield.spec.steps import Array
 
@@ -46,6 +47,28 @@ class Sheet:
 
     def texture(self) -> Array:
         return self._channels.transpose(1, 2, 0)
+
+
+def blank_wall(colour: int) -> tuple[Sheet, Array, Array, Array, Array]:
+    """Two bays, each a cell wide. The top of the first is also what is above a door, so leave it bare.
+
+    It comes with the distances from the middle of any bay, of the first and of the second, and with the heights.
+    """
+    sheet = Sheet(256, 2 * CELL, ROOM_HEIGHT, colour)
+    return sheet, from_repeats(sheet.x, CELL), np.abs(sheet.x - CELL / 2), np.abs(sheet.x - 1.5 * CELL), sheet.y
+
+
+def blank_cell(colour: int, side: int = 128) -> tuple[Sheet, Array, Array, Array]:
+    """With the distances from its middle across and along, and the greater of the two."""
+    sheet = Sheet(side, CELL, CELL, colour)
+    x, y = sheet.from_centre()
+    return sheet, x, y, np.maximum(x, y)
+
+
+def finished_wall(sheet: Sheet) -> Array:
+    sheet.shade(1 - sheet.y / 0.9, 0.62)  # corners catch less light
+    sheet.shade((sheet.y - 8.2) / 1.8, 0.7)
+    return sheet.texture()
 
 
 def near(values: Array, middle: float, reach: float) -> Array:

@@ -15,7 +15,7 @@ from playfield.kit.vectors import Vector, moved, scaled
 
 _DOOR_COLOURS = np.array(DOOR_COLOURS)
 _ROOM_TINTS = np.array([0xFFFFFF, 0xFFF0E0, 0xE4EEFF, 0xE8F6E8, 0xF6E6EA])  # so that rooms can be told apart
-_DULL_FRAME, _DULL_SIGN, _UNLIT, _ABYSS, _HIGH_TINT = 0x4A4D56, 0x8C8C8C, 0x24232A, 0x020203, 0xB4CCE6
+_DULL_FRAME, _DULL_SIGN, _UNLIT, _ABYSS, _HIGH_TINT = 0x33353E, 0x8C8C8C, 0x24232A, 0x020203, 0xE0ECF8
 _SIGN_SIDE, _EXIT_DEPTH = 2.8, 1.5
 
 
