@@ -21,7 +21,7 @@ _PIP_CALLS: dict[str, list[tuple[list[str], dict[str, str]]]] = {
         ([*_COMMON, *_PUFFERLIB_NEEDS, "setuptools", "wheel"], {}),
         (["--no-deps", "--no-build-isolation", "pufferlib==3.0.0"], _PUFFERLIB_BUILD),
     ],
-    "sb3": [([*_COMMON, "stable-baselines3==2.9.*"], {})],
+    "sb3": [([*_COMMON, "stable-baselines3==2.9.*", "sb3-contrib==2.9.*"], {})],
     "envpool": [(["envpool==1.2.5"], {})],
 }
 PEERS = "pufferlib", "sb3"  # those that train

@@ -3,6 +3,8 @@
 Both get the same compiled games, sensing, layers, buffer, minibatches, passes and Adam, each run in its own process.
 preset: the sensing, network and sizes of the car-racing preset.
 standard: CnnPolicy's network on whole 96 x 96 x 3 frames, with none skipped.
+tower-preset: the frames, network and sizes of the tower preset, with an LSTM as wide as its GRU, against sb3-contrib.
+tower-standard: the same with CnnPolicy's network and sb3-contrib's LSTM of 256 on 84 x 84 x 3 frames.
 Stable-Baselines3 is timed with each way to share the cores, and its fastest counts. It is then timed again with images
 kept channels-last, which takes a features extractor of one's own. It is installed under benchmarks/.peers on first use.
 """
@@ -31,8 +33,8 @@ from playfield.games import presets
 from playfield.nets.layers import layer_sizes
 from playfield.nets.policy import PolicyDesign
 
-GAME, BEHAVIOR, CORES = "car-racing", "CarRacing", 2
-STEPS = {"preset": 49_152, "standard": 8_192}  # in a run
+CORES = 2
+STEPS = {"preset": 49_152, "standard": 8_192, "tower-preset": 49_152, "tower-standard": 8_192}  # in a run
 SB3_THREADS = [(CORES, 1), (1, CORES), (CORES, CORES)]  # PyTorch's, and the game's
 DEFAULT, FP32, SB3, SB3_CHANNELS_LAST = "playfield", "playfield, fp32", "sb3", "sb3, channels-last"
 _CAP = 900.0  # only for a run that hangs
@@ -49,8 +51,12 @@ class Work(NamedTuple):
 
     @classmethod
     def of(cls, case: str, steps: int) -> "Work":
-        game, sizes, network = _from_preset() if case == "preset" else _standard()
+        env, name = ("tower", "Tower") if case.startswith("tower") else ("car-racing", "CarRacing")
+        game, sizes, network = _from_preset(env, name) if case.endswith("preset") else _standard(env)
         buffer = sizes["buffer_size"] = math.ceil(sizes["buffer_size"] / game["count"]) * game["count"]
+        if env == "tower":  # sb3-contrib has no GRU, and its sequences last a whole rollout
+            width = network["memory"]["memory_size"]
+            network["memory"] = {"memory_size": 2 * width, "sequence_length": buffer // game["count"]}
         updates = max(math.ceil(steps / buffer), 2)  # the first belongs to start-up
         behavior = {
             "hyperparameters": sizes | {"optimizer": "adam", "shared_critic": True, "max_grad_norm": 0.5},
@@ -59,22 +65,25 @@ class Work(NamedTuple):
             "checkpoint_interval": max(updates // 3, 1) * buffer,  # these give Playfield's times
         }
         hardware = {"device": "cpu", "threads": CORES}
-        document = {"game": game, "behaviors": {BEHAVIOR: behavior}, "torch_settings": hardware}
-        return cls(Subject(GAME, BEHAVIOR, game["parameters"]), document, load_config(document))
+        document = {"game": game, "behaviors": {name: behavior}, "torch_settings": hardware}
+        return cls(Subject(env, name, game["parameters"]), document, load_config(document))
 
     def sb3_settings(self) -> dict[str, Any]:
-        game, behavior = self.config.game, self.config.behavior(BEHAVIOR)
+        game, ((name, behavior),) = self.config.game, self.config.behaviors.items()
         ppo, network = behavior.hyperparameters, behavior.network_settings
-        with open_environment(GAME, 1, game.parameters, game.sensing) as env:
-            design = PolicyDesign(env.behaviors[BEHAVIOR], network, shared_critic=True)
+        with open_environment(self.subject.game, 1, game.parameters, game.sensing) as env:
+            design = PolicyDesign(env.behaviors[name], network, shared_critic=True)
         (plan,) = design.encoders
+        *hidden, (features, _) = layer_sizes(design.input_size + plan.size, network, 0)
         return {
             "games": game.count,
             "sensing": game.sensing.model_dump(),
             "convolutions": [(each.before[2], each.after[2], each.kernel, each.stride) for each in plan.layers],
-            "dense": [(math.prod(plan.last), plan.size), *layer_sizes(plan.size, network, 0)[:-1]],
+            "dense": [(math.prod(plan.last), plan.size), *hidden],
+            "features": features,
+            "lstm": network.memory and network.memory.width,
             "activation": network.activation,
-            "is_nature_cnn": self.document["behaviors"][BEHAVIOR]["network_settings"] == _standard()[2],
+            "is_nature_cnn": self.document["behaviors"][name]["network_settings"] == _standard("car-racing")[2],
             "weights": design.weight_count,
             "log_std": math.log(network.initial_std),
             "steps": behavior.max_steps,
@@ -91,10 +100,10 @@ class Work(NamedTuple):
         }
 
 
-def _from_preset() -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+def _from_preset(env: str, name: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
     """The game, the sizes of an update, and the network."""
-    preset = load_config(presets()[GAME])
-    behavior = preset.behavior(BEHAVIOR)
+    preset = load_config(presets()[env])
+    behavior = preset.behavior(name)
     return (
         preset.game.model_dump(include={"count", "parameters", "sensing"}),
         behavior.hyperparameters.model_dump(include={"buffer_size", "batch_size", "num_epoch"}),
@@ -102,11 +111,12 @@ def _from_preset() -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
     )
 
 
-def _standard() -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+def _standard(env: str) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    network = {"vis_encode_type": "nature_cnn", "hidden_units": 512, "hidden_layers": [], "action_range": 1.0}
     return (
-        {"count": 32, "parameters": {}},
+        {"count": 32, "parameters": {"size": 84} if env == "tower" else {}},
         {"buffer_size": 2048, "batch_size": 256, "num_epoch": 2},
-        {"vis_encode_type": "nature_cnn", "hidden_units": 512, "hidden_layers": [], "action_range": 1.0},
+        network | {"memory": {"memory_size": 256}} if env == "tower" else network,
     )
 
 
@@ -183,7 +193,7 @@ def parse_options() -> argparse.Namespace:
         return tuple(int(number) for number in text.split(","))
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--case", choices=STEPS, help="both by default")
+    parser.add_argument("--case", choices=STEPS, help="all by default")
     parser.add_argument("--seeds", type=numbers, default=(1,), help="such as 1,2,3, for medians")
     parser.add_argument("--steps", type=int, help="the length of every run, rounded up to two or more whole updates")
     parser.add_argument("--peer-threads", type=numbers, help="PyTorch's and the game's, such as 2,1, to try no others")

@@ -1,5 +1,6 @@
 """Train a game with Stable-Baselines3's PPO, as a batched VecEnv."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class GameEnv(VecEnv):
         self.infos: list[dict[str, Any]] = [{} for _ in range(games.count)]
 
     def reset(self) -> np.ndarray:
-        return self.games.reset(self.game_seed).copy()
+        return deepcopy(self.games.reset(self.game_seed))
 
     def step_async(self, actions: np.ndarray) -> None:
         self.actions = actions
@@ -36,7 +37,7 @@ class GameEnv(VecEnv):
         infos = self.infos.copy()
         for game, final in self.games.cut_short().items():  # so that PPO values what would have followed
             infos[game] = {"terminal_observation": final, "TimeLimit.truncated": True}
-        return observations.copy() if self.copy else observations, rewards, ended, infos
+        return deepcopy(observations) if self.copy else observations, rewards, ended, infos
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[None]:
         return [None] * self.num_envs  # asked only for the render mode

@@ -10,7 +10,7 @@ SCRIPT = Path(__file__).parents[2] / "benchmarks" / "pixels.py"
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="the benchmark reads peak memory as Linux and macOS give it")
-@pytest.mark.parametrize("case", ["preset", "standard"])
+@pytest.mark.parametrize("case", ["preset", "standard", "tower-preset"])
 def test_both_libraries_are_timed_on_the_same_network(case: str, tmp_path: Path) -> None:
     """The peer's process fails if its network has another number of weights."""
     details = tmp_path / "pixels.json"

@@ -47,7 +47,7 @@ def test_all_problems_come_at_once_in_line_order(refusal):
         ("hyperparameters: {max_steps: 1}", "It belongs directly in a behavior."),
         ("env_settings: {}", "It belongs at the top level."),
         ("{trainer_type: sca, hyperparameters: {tau: 1}}", "not 'sca'. Did you mean 'sac'?"),
-        ("{trainer_type: poca, hyperparameters: {shared_critic: true}}", "works only with trainer_type ppo."),
+        ("{trainer_type: poca, hyperparameters: {shared_critic: true}}", "works only with trainer_type ppo or a2c."),
         ("network_settings: {memory: {memory_size: 3}}", "memory_size must be even, not 3."),
         ("network_settings: {memory: {sequence_length: 2000}}", "(2000) must not exceed batch_size (1024)."),
         ("{even_checkpoints: true, keep_checkpoints: 0}", "needs keep_checkpoints to be at least 1."),

@@ -116,7 +116,7 @@ def test_the_docs_name_every_key_of_ours():
     }
     keys = {f"{section}.{key}" for section, model in sections.items() for key in model.model_fields}
     documented = set(re.findall(r"^\| `(.+?)`", DOCS.read_text(encoding="utf-8"), flags=re.MULTILINE))
-    unused = {f"network_settings.{key}" for key in ("memory", "goal_conditioning_type")}
+    unused = {"network_settings.goal_conditioning_type"}
     assert keys - documented == unused
 
 

@@ -114,7 +114,7 @@ def test_the_probability_ratio_is_one_on_the_first_minibatch_of_every_update(mon
 def test_a_last_minibatch_of_one_is_dropped(monkeypatch):
     sizes = []
 
-    def descend(self, objective, count, rate, real=Optimizer.descend):
+    def descend(self, objective, count, rate, fewest_rows, real=Optimizer.descend):
         sizes.append(count)
         return real(self, objective, count, rate)
 

@@ -179,7 +179,7 @@ def test_settings_for_absent_behaviors_do_not_size_the_generation():
         ([*RESHAPING, "first_stage={max_steps: 10}"], "first_stage needs architecture_rate 0"),
         (["self_play={}"], "self_play.*doesn't work with trainer_type evolution"),
         (["reward_signals.gail={demo_path: x}"], "gail.*doesn't work with trainer_type evolution"),
-        (["network_settings.memory={}"], "can't train with network_settings.memory"),
+        (["network_settings.memory={}"], "memory doesn't work with trainer_type evolution"),
         (["hyperparameters.population=4096", "network_settings.hidden_layers=[4096, 4096]"], "population needs 257 GB"),
     ],
 )

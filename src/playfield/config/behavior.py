@@ -36,6 +36,8 @@ class LearnedSignalSettings(RewardSignalSettings):
     learning_rate: LearningRate = Field(default=3e-4, description="Step size for the signal's network.")
     encoding_size: Width | None = Field(default=None, description="Stands for hidden_units without network_settings.")
 
+    batch_size: Count | None = Field(default=None, description="Most of each minibatch that its network learns from.")
+
     @model_validator(mode="after")
     def _apply_encoding_size(self) -> Self:
         if self.encoding_size and "network_settings" not in self.model_fields_set:
@@ -48,11 +50,14 @@ class GailSettings(LearnedSignalSettings):
     use_actions: bool = Field(default=False, description="The discriminator sees actions too.")
     use_vail: bool = Field(default=False, description="Give the discriminator a variational bottleneck.")
 
-    batch_size: Count | None = Field(default=None, description="Most of each minibatch that the discriminator sees.")
     gradient_penalty: NonNegative = Field(default=10.0, description="Weight of the penalty on its gradient's length.")
 
 
-class RNDSettings(LearnedSignalSettings):
+class IntrinsicSettings(LearnedSignalSettings):
+    scale_rewards: bool = Field(default=False, description="Divide rewards by the running deviation of their return.")
+
+
+class RNDSettings(IntrinsicSettings):
     learning_rate: LearningRate = Field(default=1e-4, description="Step size for the predicting network.")
 
 
@@ -61,7 +66,7 @@ class RewardSignals(Section):
 
     extrinsic: RewardSignalSettings | None = Field(default=None, description="The environment's reward.")
     gail: GailSettings | None = Field(default=None, description="Reward for resembling demonstrations.")
-    curiosity: LearnedSignalSettings | None = Field(default=None, description="Reward for surprising outcomes.")
+    curiosity: IntrinsicSettings | None = Field(default=None, description="Reward for surprising outcomes.")
     rnd: RNDSettings | None = Field(default=None, description="Reward for unfamiliar observations.")
 
     @model_validator(mode="after")
@@ -78,6 +83,11 @@ class CloningSettings(LenientSection):
     samples_per_update: CountOrZero = Field(default=0, description="Most samples in an update; 0 uses all.")
     num_epoch: Count | None = Field(default=None, description="Passes in each update; null takes the trainer's.")
     batch_size: Count | None = Field(default=None, description="Samples per gradient step; null takes the trainer's.")
+
+
+class TeacherSettings(Section):
+    share: Fraction = Field(default=1.0, description="Of the policy's loss that is imitation; rewards have the rest.")
+    steps: CountOrZero = Field(default=0, description="Steps over which that share falls to 0; 0 never ends.")
 
 
 class SelfPlaySettings(LenientSection):
@@ -101,7 +111,7 @@ class BehaviorSettings(Section):
     label = "a behavior"
     retired = ("framework",)
 
-    trainer_type: Literal["ppo", "sac", "poca", "evolution"] = Field(
+    trainer_type: Literal["ppo", "a2c", "sac", "poca", "evolution"] = Field(
         default="ppo", description="The learning algorithm."
     )
     hyperparameters: Hyperparameters = Field(
@@ -112,6 +122,7 @@ class BehaviorSettings(Section):
         default_factory=lambda: {"extrinsic": {}}, validate_default=True, description="What is rewarded."
     )
     behavioral_cloning: CloningSettings | None = Field(default=None, description="Also copy demonstrated actions.")
+    teacher: TeacherSettings | None = Field(default=None, description="Copy the game's scripted teacher as it plays.")
     self_play: SelfPlaySettings | None = Field(default=None, description="Play against earlier snapshots.")
     max_steps: Count = Field(default=500000, description="Agent decisions to train for.")
     time_horizon: Count = Field(default=64, description="Longest piece of one agent's trajectory.")
@@ -127,7 +138,7 @@ class BehaviorSettings(Section):
         merged = _overlay(self, written)
         trainer = HYPERPARAMETERS.get(str(merged["trainer_type"]))
         own = written.get("hyperparameters") or {}
-        if trainer and not isinstance(self.hyperparameters, trainer) and isinstance(own, Mapping):
+        if trainer and type(self.hyperparameters) is not trainer and isinstance(own, Mapping):
             # Another trainer's defaults mean nothing here: inherit only what was written and applies.
             shared = self.hyperparameters.model_dump(include=set(trainer.model_fields), exclude_unset=True)
             merged["hyperparameters"] = {**shared, **own}
@@ -138,15 +149,18 @@ class BehaviorSettings(Section):
         if isinstance(self.hyperparameters, EvolutionSettings):
             return self._check_evolution()
         memory, batch_size = self.network_settings.memory, self.hyperparameters.batch_size
-        if memory and memory.sequence_length > batch_size:
+        if memory and memory.sequence_length > batch_size and self.trainer_type != "a2c":
             problem = f"({memory.sequence_length}) must not exceed batch_size ({batch_size})"
             raise KeyProblem("network_settings", "memory", "sequence_length", problem=problem)
         if self.trainer_type == "poca" and getattr(self.hyperparameters, "shared_critic", False):
-            raise KeyProblem("hyperparameters", "shared_critic", problem="works only with trainer_type ppo")
+            raise KeyProblem("hyperparameters", "shared_critic", problem="works only with trainer_type ppo or a2c")
+        if self.teacher and self.self_play:
+            raise KeyProblem("teacher", problem="doesn't work with self_play")
         return self
 
     def _check_evolution(self) -> Self:
-        parts = {("behavioral_cloning",): self.behavioral_cloning, ("self_play",): self.self_play}
+        parts: dict[tuple[str, ...], object] = {("network_settings", "memory"): self.network_settings.memory}
+        parts |= {(key,): getattr(self, key) for key in ("behavioral_cloning", "teacher", "self_play")}
         learned = {("reward_signals", name): signal for name, signal in self.reward_signals if name != "extrinsic"}
         for keys, part in (parts | learned).items():
             if part:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from playfield.config.fields import (
     Count,
@@ -23,14 +23,19 @@ Convolution = Annotated[list[Annotated[Whole, Field(ge=1, le=4096)]], Field(min_
 
 class MemorySettings(LenientSection):
     sequence_length: Count = Field(default=64, description="Steps in each training sequence.")
-    memory_size: Width = Field(default=128, description="Size of the recurrent state: twice the LSTM's width.")
+    memory_size: Width = Field(default=128, description="Size of the state: a GRU's width, or twice an LSTM's.")
 
-    @field_validator("memory_size")
-    @classmethod
-    def _require_even(cls, size: int) -> int:
-        if size % 2:
-            raise ValueError("must be even")
-        return size
+    cell: Literal["lstm", "gru"] = Field(default="lstm", description="The kind of recurrent layer.")
+
+    @property
+    def width(self) -> int:
+        return self.memory_size // 2 if self.cell == "lstm" else self.memory_size
+
+    @model_validator(mode="after")
+    def _require_even(self) -> Self:
+        if self.cell == "lstm" and self.memory_size % 2:
+            raise KeyProblem("memory_size", problem=f"must be even, not {self.memory_size}")
+        return self
 
 
 class AutoencoderSettings(Section):
@@ -94,6 +99,10 @@ class NetworkSettings(LenientSection):
     def code(self) -> tuple[int, bool] | None:
         """The part of `autoencoder` that shapes the network: its latents, and whether they are squashed."""
         return (self.autoencoder.latents, self.autoencoder.sigmoid) if self.autoencoder else None
+
+    @property
+    def memory_shape(self) -> tuple[str, int] | None:
+        return (self.memory.cell, self.memory.memory_size) if self.memory else None
 
     @model_validator(mode="after")
     def _require_a_mirror(self) -> Self:

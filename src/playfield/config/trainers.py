@@ -38,7 +38,7 @@ class PPOSettings(Section):
     epsilon_schedule: Schedule = Field(default="linear", description="Follows learning_rate_schedule unless given.")
     lambd: Fraction = Field(default=0.95, description="Lambda of the advantage estimate.")
     num_epoch: Count = Field(default=3, description="Passes over the buffer in each update.")
-    shared_critic: bool = Field(default=False, description="Actor and critic share one body (ppo only).")
+    shared_critic: bool = Field(default=False, description="Actor and critic share one body (not poca).")
 
     optimizer: Literal["adam", "muon"] = Field(default="adam", description="The optimiser.")
     momentum: Number = Field(default=0.9, ge=0, lt=1, description="Adam's beta1 and Muon's momentum.")
@@ -54,6 +54,18 @@ class PPOSettings(Section):
         for schedule in {"beta_schedule", "epsilon_schedule"} - self.model_fields_set:
             setattr(self, schedule, self.learning_rate_schedule)
         return self
+
+
+class A2CSettings(PPOSettings):
+    """It takes PPO's keys, so that one setting switches between them, and leaves `PPO_ONLY` unused."""
+
+    variant = "trainer_type a2c"
+
+    buffer_size: Count = Field(default=256, description="Samples gathered for each gradient step.")
+    learning_rate: LearningRate = Field(default=1e-3, description="The optimiser's step size.")
+
+
+PPO_ONLY = ("batch_size", "num_epoch", "epsilon", "joint_ratio")
 
 
 class SACSettings(Section):
@@ -126,6 +138,7 @@ class EvolutionSettings(Section):
 
 HYPERPARAMETERS: dict[str, type[Section]] = {
     "ppo": PPOSettings,
+    "a2c": A2CSettings,
     "sac": SACSettings,
     "poca": PPOSettings,
     "evolution": EvolutionSettings,

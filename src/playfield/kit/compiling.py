@@ -39,6 +39,12 @@ def compiled(function: Function, **bindings: Callable[..., Any]) -> Function:
     return _compiled[name]
 
 
+def copy_values(source: Any, target: Any) -> None:
+    """For compiled code. Numba's slice assignment is several times slower than this, which becomes vector moves."""
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
 class Undispatched:
     """A compiled function whose arguments always have the same types. Numba's look at them takes longer than a step."""
 

@@ -1,6 +1,5 @@
 """Behavioural cloning: fit a policy to demonstrated actions, by itself or between a trainer's updates."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,10 @@ from torch import Tensor
 
 from playfield.config.schema import BehaviorSettings, PPOSettings
 from playfield.learn.losses import scheduled
-from playfield.learn.optimizer import Optimizer, minibatches_of
+from playfield.learn.optimizer import Optimizer
+from playfield.learn.sequences import Sequences
+from playfield.nets.actions import Distribution
+from playfield.nets.memory import Recall
 from playfield.nets.policy import Inputs, Policy
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.steps import Actions, Array
@@ -26,6 +28,16 @@ def examples(policy: Policy, demonstration: Demonstration, rows: Array) -> tuple
     return inputs, torch.from_numpy(actions).to(policy.device)
 
 
+def imitation_loss(distribution: Distribution, actions: Tensor) -> Tensor:
+    """For each row: cross-entropy for the choices, plus the squared error to expect of a sample of the other values."""
+    continuous, terms = 0 if distribution.mean is None else len(distribution.mean), []
+    if distribution.mean is not None and distribution.log_std is not None:
+        terms.append(((distribution.mean - actions[:continuous]).square() + (2 * distribution.log_std).exp()).mean(0))
+    if distribution.log_softmax is not None:
+        terms.append(-distribution.log_softmax.gather(1, actions[continuous:, None].long()).mean((0, 1)))
+    return sum(terms[1:], terms[0])
+
+
 class Fit(NamedTuple):
     """How well a policy predicts demonstrated actions."""
 
@@ -35,37 +47,47 @@ class Fit(NamedTuple):
 
 
 class Cloning:
+    """A recurrent policy starts each sequence with a blank memory, as in ML-Agents."""
+
     def __init__(self, policy: Policy, demonstration: Demonstration, optimizer: Optimizer) -> None:
         self.policy, self.demonstration, self.optimizer = policy, demonstration, optimizer
 
-    def step(self, rows: Array, rate: float) -> float:
-        """Learn from one minibatch, and return its loss."""
-        return float(self.optimizer.minimize(partial(self._losses, rows), len(rows), rate)[0])
+    def sequences(self, rows: Array) -> Sequences:
+        return Sequences(rows, np.arange(len(self.demonstration)) + 1, self.policy.design.network.memory)
+
+    def step(self, sequences: Sequences, minibatch: Array, rate: float) -> float:
+        """Learn from one of their minibatches, and return its loss."""
+
+        def objective(part: slice) -> list[Tensor]:
+            rows, counts = sequences.packed(minibatch, part)
+            return [imitation_loss(*self._predict(rows, counts)).sum() / (part.stop - part.start)]
+
+        return float(self.optimizer.minimize(objective, len(minibatch), rate, sequences.fewest_rows)[0])
 
     @torch.inference_mode()
     def fit(self, rows: Array) -> Fit:
-        continuous, totals = self.policy.design.spec.actions.continuous, torch.zeros(())
-        for chunk in np.array_split(rows, len(rows) // self.policy.design.chunk + 1):
-            inputs, actions = examples(self.policy, self.demonstration, chunk)
-            errors = (self.policy(inputs)[0].mode() - actions).cpu()
-            loss = self._losses(chunk, slice(None))[0].cpu()[None] * len(chunk)
+        continuous, totals, sequences = (
+            self.policy.design.spec.actions.continuous,
+            torch.zeros(()),
+            self.sequences(rows),
+        )
+        for chunk in sequences.chunks(self.policy.design.chunk):
+            distribution, actions = self._predict(*sequences.packed(chunk, slice(0, len(chunk))))
+            errors, loss = (
+                (distribution.mode() - actions).cpu(),
+                imitation_loss(distribution, actions).sum().cpu()[None],
+            )
             totals = totals + torch.cat([loss, errors[:continuous].square().sum(1), (errors[continuous:] == 0).sum(1)])
         means = totals / len(rows)
         error = means[1 : 1 + continuous].sqrt() / torch.from_numpy(self.policy.action_range)
         return Fit(float(means[0]), means[1 + continuous :].tolist(), error.tolist())
 
-    def _losses(self, rows: Array, part: slice) -> list[Tensor]:
-        """Cross-entropy for the choices, plus the squared error to expect of a sample of the continuous values."""
-        inputs, actions = examples(self.policy, self.demonstration, rows[part])
-        distribution, _ = self.policy(inputs)
-        continuous, terms = self.policy.design.spec.actions.continuous, []
-        if distribution.mean is not None and distribution.log_std is not None:
-            terms.append(
-                ((distribution.mean - actions[:continuous]).square() + (2 * distribution.log_std).exp()).mean()
-            )
-        if distribution.log_softmax is not None:
-            terms.append(-distribution.log_softmax.gather(1, actions[continuous:, None].long()).mean())
-        return [sum(terms[1:], terms[0])]
+    def _predict(self, rows: Array, counts: Array | None) -> tuple[Distribution, Tensor]:
+        """What the policy would do in these rows, and what was done."""
+        inputs, actions = examples(self.policy, self.demonstration, rows)
+        size = self.policy.design.memory_size
+        recall = None if counts is None else Recall(np.zeros((1, counts[0], size), np.float32), counts)
+        return self.policy(inputs, None, recall)[0], actions
 
 
 class GuidedCloning:
@@ -76,7 +98,7 @@ class GuidedCloning:
         assert isinstance(settings.hyperparameters, PPOSettings)
         self._cloning, self._random, self.optimizer = cloning, random, cloning.optimizer
         self._own, self._trainers = settings.behavioral_cloning, settings.hyperparameters
-        self._rows = np.flatnonzero(cloning.demonstration.acted)
+        self._sequences = cloning.sequences(np.flatnonzero(cloning.demonstration.acted))
 
     def update(self, step: int) -> dict[str, float]:
         own, trainers = self._own, self._trainers
@@ -85,7 +107,7 @@ class GuidedCloning:
             return {}
         losses = []
         for _ in range(own.num_epoch or trainers.num_epoch):
-            minibatches = minibatches_of(self._rows, own.batch_size or trainers.batch_size, self._random)
-            most = max(own.samples_per_update // minibatches.shape[1], 1) if own.samples_per_update else None
-            losses += [self._cloning.step(rows, rate) for rows in minibatches[:most]]
+            minibatches = self._sequences.minibatches(own.batch_size or trainers.batch_size, self._random)
+            most = max(own.samples_per_update // len(minibatches[0]), 1) if own.samples_per_update else None
+            losses += [self._cloning.step(self._sequences, rows, rate) for rows in minibatches[:most]]
         return {"Losses/Pretraining Loss": float(np.mean(losses))}

@@ -4,6 +4,7 @@ import numpy as np
 
 from playfield.kit.threads import map_slices
 from playfield.learn.actors import choose_actions, require_finite
+from playfield.learn.collector import Actor
 from playfield.learn.optimizer import rows_per_thread
 from playfield.learn.rollout import Rollout
 from playfield.nets.policy import Policy
@@ -17,6 +18,7 @@ _VALUE_CHUNK = 512
 class Explorer:
     def __init__(self, policy: Policy, capacity: int, random: np.random.Generator, threads: int) -> None:
         self.policy, self.rollout = policy, Rollout(policy, capacity)
+        self.teacher: Actor | None = None
         self._random, self._threads, self._sensors = random, threads, policy.design.spec.sensors
 
     def observe(self, step: Step, rows_seen: int) -> None:
@@ -33,7 +35,12 @@ class Explorer:
     def act(self, decisions: Decisions) -> Actions:
         rollout, rows = self.rollout, self.rollout.newest
         inputs, chosen = [column[rows] for column in rollout.inputs], rollout.chosen[rows]
-        values = choose_actions(self.policy, decisions, self._random, self._threads, chosen, inputs)
+        values = choose_actions(self.policy, decisions, self._random, self._threads, chosen, rollout.memories, inputs)
+        if self.teacher:
+            rollout.labels[rows], rollout.links["labelled"][rows] = (
+                self.policy.to_parts(self.teacher.act(decisions)),
+                True,
+            )
         if len(values):
             rollout.values[rows], rollout.links["valued"][rows] = values.T, True
         return self.policy.to_actions(chosen[:, 0])
@@ -47,7 +54,7 @@ class Explorer:
         def estimate(part: slice) -> None:
             for start in range(part.start, part.stop, _VALUE_CHUNK):
                 rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
-                rollout.values[rows] = policy.values(rollout.inputs_at(rows)).T
+                rollout.values[rows] = policy.values(rollout.inputs_at(rows), rollout.recall_at(rows)).T
 
         map_slices(estimate, len(missing), self._threads, rows_per_thread(policy.design.multiplications))
         if not np.isfinite(rollout.values[rollout.newest]).all():

@@ -11,7 +11,7 @@ from playfield.formats.models import set_weights, weights_of
 from playfield.learn.actors import PolicyActor
 from playfield.learn.collector import Actor
 from playfield.nets.policy import Policy
-from playfield.spec.steps import Actions, Array, Decisions
+from playfield.spec.steps import Actions, Array, Decisions, Step
 
 
 def elo_change(rating: float, opponent: float, outcome: float) -> float:
@@ -38,6 +38,13 @@ class OpponentPool(Actor):
         self.snapshots: deque[Rated] = deque(maxlen=settings.window)
         self._saved_at = self._steps_fielded = 0
 
+    def observe(self, step: Step) -> None:
+        self._actor.observe(step)
+
+    def abandon_episodes(self) -> None:
+        if self._actor.memories:
+            self._actor.memories.forget()
+
     def act(self, decisions: Decisions) -> Actions:
         if self._steps_fielded >= self._settings.swap_steps:
             self.swap()
@@ -63,6 +70,7 @@ class OpponentPool(Actor):
             "elo": self.latest.elo,
             "snapshots": {str(index): asdict(each) for index, each in enumerate(self.snapshots)},
             "fielded": {"place": rated.index(self.fielded), "weights": weights_of(self._ghost), "elo": rated[-1].elo},
+            "memories": self._actor.memories and self._actor.memories.states.copy(),
             "saved_at": self._saved_at,
             "steps_fielded": self._steps_fielded,
             "random": self._random.bit_generator.state,
@@ -73,5 +81,7 @@ class OpponentPool(Actor):
         self.latest.elo, self.snapshots = snapshot["elo"], deque(saved, self._settings.window)
         self.fielded = [self.latest, *saved, Rated(fielded["weights"], fielded["elo"])][fielded["place"]]
         set_weights(self._ghost, fielded["weights"])
+        if self._actor.memories:
+            self._actor.memories.states = snapshot["memories"].copy()
         self._saved_at, self._steps_fielded = snapshot["saved_at"], snapshot["steps_fielded"]
         self._random.bit_generator.state = snapshot["random"]

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from playfield.config.schema import PPOSettings
 from playfield.formats.archive import Tree
 from playfield.kit.threads import map_slices
-from playfield.nets.layers import Gradients
+from playfield.nets.layers import Gradients, as_type
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -25,6 +25,7 @@ from playfield.spec.steps import Array
 _BETA2, _EPSILON = 0.999, 1e-8
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al., 2024
 _MULTIPLIES_PER_THREAD = 8_000_000  # less takes about as long as waking a thread
+_SMALL_SIDE = 128
 _CACHED_WEIGHTS = 2**17  # Adam's passes over this many stay in the processor's cache
 
 # For a slice of a minibatch: the loss to minimise and any figures to report, all as means.
@@ -68,8 +69,13 @@ class Optimizer:
         max_grad_norm: float | None = None,
         threads: int = 1,
         multiplications: int = 0,
+        precision: torch.dtype = torch.float32,
     ) -> None:
-        """`multiplications` are a sample's, where a convolution makes them more than the weights."""
+        """`multiplications` are a sample's, where a convolution makes them more than the weights.
+
+        Muon works in `precision` on large matrices, where it would otherwise take as long as the gradient.
+        """
+        self._precision = precision
         self._muon, self._weight_decay = muon, weight_decay
         self._momentum, self._max_grad_norm, self._threads = momentum, max_grad_norm, threads
         self._parameters = list(module.parameters())
@@ -93,7 +99,7 @@ class Optimizer:
         twin._forget()
         return twin
 
-    def minimize(self, objective: Objective, count: int, rate: float) -> Array:
+    def minimize(self, objective: Objective, count: int, rate: float, fewest_rows: int = 1) -> Array:
         """`descend`, with gradients from autograd."""
 
         def differentiate(rows: slice, gradients: Gradients) -> list[float]:
@@ -102,17 +108,17 @@ class Optimizer:
             torch._foreach_copy_(list(gradients.values()), list(found))
             return sums.tolist()
 
-        return self.descend(differentiate, count, rate)
+        return self.descend(differentiate, count, rate, fewest_rows)
 
-    def descend(self, differentiate: Differentiate, count: int, rate: float) -> Array:
-        """Take one step on a minibatch of `count` rows. Returns the means of the figures."""
+    def descend(self, differentiate: Differentiate, count: int, rate: float, fewest_rows: int = 1) -> Array:
+        """Take one step on `count` rows, of which a thread gets `fewest_rows` or more. Returns the figures' means."""
         free = itertools.count()
 
         def work(rows: slice) -> tuple[Tensor, Sequence[float]]:
             flat, gradients = self._buffer(next(free))
             return flat, differentiate(rows, gradients)
 
-        (gradient, figures), *others = map_slices(work, count, self._threads, self._fewest_rows)
+        (gradient, figures), *others = map_slices(work, count, self._threads, max(self._fewest_rows, fewest_rows))
         for its_gradient, its_figures in others:
             gradient += its_gradient
             figures = np.add(figures, its_figures).tolist()
@@ -161,6 +167,7 @@ class Optimizer:
         def orthogonal_steps(matrices: slice) -> None:
             for span, shape in self._matrices[matrices]:
                 ahead = gradient[span].lerp(self._mean[span], self._momentum).view(shape)  # Nesterov's momentum
+                ahead = as_type(ahead, self._precision) if min(shape) > _SMALL_SIDE else ahead
                 self._flat[span].view(shape).sub_(orthogonalize(ahead), alpha=rate * 0.2 * math.sqrt(max(shape)))
 
         for span, _ in self._matrices if self._weight_decay else ():
@@ -182,6 +189,7 @@ def optimizer_for(policy: Policy, settings: PPOSettings, threads: int) -> Optimi
         max_grad_norm=settings.max_grad_norm,
         threads=threads,
         multiplications=policy.design.multiplications,
+        precision=policy.precision,
     )
 
 

@@ -5,6 +5,8 @@ import torch
 from torch import Tensor
 
 from playfield.formats.archive import Tree
+from playfield.learn.memories import Memories
+from playfield.nets.memory import Recall
 from playfield.nets.policy import Policy
 from playfield.spec.steps import AgentBatch, Array, Decisions, Endings, room_for
 
@@ -26,7 +28,11 @@ class Rollout:
         self.allowed = np.zeros((capacity, sum(spec.actions.branches)), np.bool_)
         self.chosen = np.zeros((capacity, 2, spec.actions.parts), np.float32)  # actions, and their log-probabilities
         self.values = np.zeros((capacity, len(policy.design.signals)), np.float32)
+        self.labels = np.zeros((capacity, spec.actions.parts), np.float32)  # what a teacher would have done
         self.links = np.zeros(capacity, _LINKS)
+        towers, memory_size = len(policy.towers), policy.design.memory_size
+        self.states = np.zeros((capacity, towers, memory_size), np.float32)  # of memory, before the row's observation
+        self.memories = Memories(towers, memory_size) if memory_size else None
         self.has_masks = False
         self.size = self.transitions = 0
         self.newest = slice(0, 0)  # the rows of the last decisions
@@ -38,6 +44,8 @@ class Rollout:
         self.links["final"][rows], self.allowed[rows], self.chosen[rows] = True, True, 0
         self._close(endings, rows, terminal=~endings.truncated)
         self._waiting[endings.agents] = NONE
+        if self.memories:
+            self.memories.forget(endings.agents)
 
     def add_decisions(self, decisions: Decisions) -> None:
         """Make `newest` the rows for these. Whoever acts on them fills in their inputs, actions and values."""
@@ -51,12 +59,21 @@ class Rollout:
         index = torch.as_tensor(rows, device=self.inputs[0].device)
         return [column.index_select(0, index) for column in self.inputs]
 
+    def recall_at(self, rows: Array, counts: Array | None = None) -> Recall | None:
+        """For rows packed with these `counts`, or else one step each."""
+        if not self.memories:
+            return None
+        counts = np.array([len(rows)]) if counts is None else counts
+        return Recall(self.states[rows[: counts[0]]].swapaxes(0, 1), counts)
+
     def transition_rows(self) -> Array:
         return np.flatnonzero(self.links["following"][: self.size] != NONE)
 
     def abandon(self) -> None:
         """Await no outcome any longer."""
         self._waiting[:], self.newest = NONE, slice(self.size, self.size)
+        if self.memories:
+            self.memories.forget()
 
     def clear(self) -> None:
         """Keep only the rows that still await their outcome."""
@@ -66,7 +83,7 @@ class Rollout:
         waited = kept[kept < self.newest.start]  # the newest rows have no inputs yet, and come last
         for column, inputs in zip(self.inputs, self.inputs_at(waited), strict=True):
             column[: len(waited)] = inputs
-        for table in (self.allowed, self.chosen, self.links):
+        for table in (self.allowed, self.chosen, self.labels, self.states, self.links):
             table[: len(kept)] = table.take(kept, axis=0)
         self.links["valued"] = False
         self._waiting[agents] = np.arange(len(kept))
@@ -80,6 +97,9 @@ class Rollout:
             "images": {str(i): images[:filled].numpy(force=True).copy() for i, images in enumerate(self.inputs[1:])},
             "allowed": self.allowed[: self.size].copy(),
             "chosen": self.chosen[:filled].copy(),
+            "labels": self.labels[:filled].copy(),
+            "memory": self.memories
+            and {"rows": self.states[: self.size].copy(), "agents": self.memories.states.copy()},
             "values": np.where(self.links["valued"][:filled, None], self.values[:filled], np.float32(0)),
             "links": {name: self.links[name][: self.size].copy() for name in _LINKS.names or ()},
             "waiting": self._waiting.copy(),
@@ -95,6 +115,9 @@ class Rollout:
             images[:filled] = torch.tensor(snapshot["images"][str(index)])
         self.allowed[:size] = snapshot["allowed"]
         self.chosen[:filled], self.values[:filled] = snapshot["chosen"], snapshot["values"]
+        self.labels[:filled] = snapshot.get("labels", 0)
+        if self.memories:
+            self.states[:size], self.memories.states = snapshot["memory"]["rows"], snapshot["memory"]["agents"].copy()
         for name, saved in snapshot["links"].items():
             self.links[name][:size] = saved
         self.size, self.newest, self._waiting = size, slice(filled, size), snapshot["waiting"].copy()
@@ -104,9 +127,8 @@ class Rollout:
         if size > len(self.links):
             extra = size + size // 4 - len(self.links)
             self.inputs = [torch.cat([column, column.new_zeros(extra, *column.shape[1:])]) for column in self.inputs]
-            self.allowed, self.chosen, self.values, self.links = (
-                _extended(table, extra) for table in (self.allowed, self.chosen, self.values, self.links)
-            )
+            for name in ("allowed", "chosen", "labels", "states", "values", "links"):
+                setattr(self, name, _extended(getattr(self, name), extra))
 
     def _append(self, batch: AgentBatch) -> slice:
         rows = slice(self.size, self.size + len(batch))
@@ -116,6 +138,8 @@ class Rollout:
         self.links["following"][rows] = NONE
         if batch.groups is not None:
             self.links["group"][rows] = batch.groups
+        if self.memories:
+            self.states[rows] = self.memories.of(batch.agents).swapaxes(0, 1)
         return rows
 
     def _close(self, batch: AgentBatch, rows: slice, terminal: Array | None = None) -> None:
@@ -147,6 +171,7 @@ _LINKS = np.dtype(
         ("terminal", np.bool_),  # the episode ended here, and was not merely cut short
         ("final", np.bool_),  # this is an episode's last observation
         ("valued", np.bool_),  # `values` holds the current critic's estimate
+        ("labelled", np.bool_),
     ],
     align=True,
 )

@@ -93,10 +93,10 @@ def _activate(sums: Array, values: Array, activation: int) -> None:
             sums[i] = _ZERO if sums[i] < _ZERO else sums[i]
     elif activation == _TANH:
         for i in range(len(sums)):
-            sums[i] = _TWO * _sigmoid(_TWO * sums[i]) - _ONE
+            sums[i] = tanh(sums[i])
     elif activation == _SWISH:
         for i in range(len(sums)):
-            values[i] = sums[i] * _sigmoid(sums[i])
+            values[i] = sums[i] * sigmoid(sums[i])
 
 
 def _differentiate(kept: Array, slopes: Array, activation: int) -> None:
@@ -109,11 +109,11 @@ def _differentiate(kept: Array, slopes: Array, activation: int) -> None:
             slopes[i] *= _ONE - kept[i] * kept[i]
     elif activation == _SWISH:
         for i in range(len(kept)):
-            gate = _sigmoid(kept[i])
+            gate = sigmoid(kept[i])
             slopes[i] *= gate * (_ONE + kept[i] * (_ONE - gate))
 
 
-def _sigmoid(x: np.float32) -> np.float32:
+def sigmoid(x: np.float32) -> np.float32:
     """Within 1e-6, from arithmetic alone, since a loop that calls `exp` isn't vectorised. A NaN stays one."""
     x = _SATURATED if x > _SATURATED else -_SATURATED if x < -_SATURATED else x
     power = _ZERO
@@ -122,3 +122,7 @@ def _sigmoid(x: np.float32) -> np.float32:
     for _ in range(_HALVINGS):
         power *= power
     return _ONE / (_ONE + power)
+
+
+def tanh(x: np.float32) -> np.float32:
+    return _TWO * sigmoid(_TWO * x) - _ONE

@@ -18,7 +18,7 @@ from playfield.spec.steps import Array
 Gradients = Mapping[nn.Parameter, Tensor]  # where each parameter's gradient goes
 _Views = tuple[tuple[Array, ...], tuple[Array, ...]]
 _MOST_COMPILED_LAYERS = 8  # each depth is compiled apart
-_kernel: Callable[[Any], Any] = cache(compiled)
+kernel: Callable[[Any], Any] = cache(compiled)
 
 
 class Activation(NamedTuple):
@@ -77,13 +77,19 @@ class Perceptron(nn.Module):
     """
 
     def __init__(
-        self, inputs: int, settings: NetworkSettings, gains: Sequence[float], generator: torch.Generator | None = None
+        self,
+        inputs: int,
+        settings: NetworkSettings,
+        gains: Sequence[float],
+        generator: torch.Generator | None = None,
+        last_width: int | None = None,
     ) -> None:
+        """`last_width` is what the output layer reads, if a subclass puts a layer of its own before it."""
         super().__init__()
         *hidden, (width, _) = layer_sizes(inputs, settings, len(gains))
         self.activation = settings.activation
         self.hidden = nn.ModuleList(Dense(size, [1.0] * units, generator) for size, units in hidden)
-        self.output = Dense(width, gains, generator)
+        self.output = Dense(last_width or width, gains, generator)
         # Looking a parameter up through its modules takes as long as a small tensor operation.
         self._weights, self._biases = list(self.parameters())[::2], list(self.parameters())[1::2]
         self._views: dict[int, _Views] = {}
@@ -91,9 +97,15 @@ class Perceptron(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         """Hidden layers work in the precision of `values`; the outputs are always float32."""
+        return self._through_output(self._through_hidden(values))
+
+    def _through_hidden(self, values: Tensor) -> Tensor:
         activate = ACTIVATIONS[self.activation].forward
         for layer in cast(Iterable[Dense], self.hidden):
             values = activate(layer.forward(values))
+        return values
+
+    def _through_output(self, values: Tensor) -> Tensor:
         output = self.output
         return torch.addmm(output.bias.unsqueeze(1), output.weight, as_type(values, torch.float32).t())
 
@@ -101,7 +113,9 @@ class Perceptron(nn.Module):
         """The outputs, and a function that writes the gradients once the outputs have been overwritten with theirs."""
         if self._compiles and not images and values.is_cpu and values.dtype == torch.float32:
             return self._run_compiled(values.numpy())
-        outputs = self.forward(values, *images)
+        return self._traced(self.forward(values, *images))
+
+    def _traced(self, outputs: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
         array = outputs.numpy(force=True)
 
         def backward(gradients: Gradients) -> None:
@@ -114,11 +128,11 @@ class Perceptron(nn.Module):
     def _run_compiled(self, inputs: Array) -> tuple[Array, Callable[[Gradients], None]]:
         weights, biases = self._as_arrays(lambda parameter: parameter)
         activation = dense.ACTIVATIONS.index(self.activation)
-        outputs, hidden = _kernel(dense.forward)(weights, biases, activation, inputs)
+        outputs, hidden = kernel(dense.forward)(weights, biases, activation, inputs)
 
         def backward(gradients: Gradients) -> None:
             targets = self._as_arrays(gradients.__getitem__)
-            _kernel(dense.backward)(weights, activation, inputs, hidden, outputs, *targets)
+            kernel(dense.backward)(weights, activation, inputs, hidden, outputs, *targets)
 
         return outputs, backward
 
@@ -134,9 +148,13 @@ class Perceptron(nn.Module):
 
     def write(self, graph: Graph, values: str, groups: Sequence[slice]) -> list[str]:
         """One [batch, outputs] value for each of the `groups` of outputs. Outputs in no group aren't written."""
+        values = self._write_hidden(graph, values)
+        return [self.output.write(graph, values, group) for group in groups]
+
+    def _write_hidden(self, graph: Graph, values: str) -> str:
         for layer in cast(Iterable[Dense], self.hidden):
             values = ACTIVATIONS[self.activation].write(graph, layer.write(graph, values))
-        return [self.output.write(graph, values, group) for group in groups]
+        return values
 
 
 def as_type(values: Tensor, dtype: torch.dtype) -> Tensor:

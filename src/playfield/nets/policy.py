@@ -19,6 +19,7 @@ from playfield.nets.encoders import EncoderPlan
 from playfield.nets.features import Features, sensors_read
 from playfield.nets.graph import Graph
 from playfield.nets.layers import Dense, Gradients, layer_sizes
+from playfield.nets.memory import GATES, Recall
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.towers import Tower
 from playfield.spec.behavior import BehaviorSpec, Sensor
@@ -31,7 +32,7 @@ Inputs = Sequence[Tensor]
 SHAPE_KEYS = (
     *(("network_settings", key) for key in ("hidden_units", "num_layers", "normalize", "activation", "action_range")),
     *(("network_settings", key) for key in ("sensors", "frame_changes", "point_size", "log_unit")),
-    *(("network_settings", key) for key in ("hidden_layers", "squash_actions")),
+    *(("network_settings", key) for key in ("hidden_layers", "squash_actions", "memory_shape")),
     ("hyperparameters", "shared_critic"),
 )
 IMAGE_KEYS = tuple(("network_settings", key) for key in ("vis_encode_type", "convolutions", "center_pixels", "code"))
@@ -65,6 +66,11 @@ class PolicyDesign:
     def input_size(self) -> int:
         return sum(each.size for each in self.features)
 
+    @property
+    def memory_size(self) -> int:
+        """Of one tower's state."""
+        return self.network.memory.memory_size if self.network.memory else 0
+
     @cached_property
     def weight_count(self) -> int:
         """Biases aside."""
@@ -84,8 +90,12 @@ class PolicyDesign:
         action_outputs = self.spec.actions.continuous + sum(self.spec.actions.branches)
         signals, inputs = len(self.signals), self.input_size + sum(each.size for each in self.encoders)
         outputs = [action_outputs + signals] if self.shared_critic else [action_outputs, signals]
-        layers = [layer for size in outputs for layer in layer_sizes(inputs, self.network, size)]
-        return len(outputs) * in_encoders + sum(rows * columns for rows, columns in layers)
+        layers = [layer_sizes(inputs, self.network, size) for size in outputs]
+        if memory := self.network.memory:
+            for own in layers:
+                (width, size), gates = own[-1], GATES[memory.cell] * memory.width
+                own[-1:] = (width + memory.width, gates), (memory.width, size)
+        return len(outputs) * in_encoders + sum(rows * columns for own in layers for rows, columns in own)
 
     def as_data(self) -> dict[str, Any]:
         return {**asdict(self), "network": self.network.model_dump()}
@@ -110,8 +120,8 @@ class Policy(nn.Module):
         self._normalizers = [Normalizer(each.size) for each in design.features if network.normalize]
         self.normalizers = nn.ModuleList(self._normalizers)
         sensed = design.input_size, list(design.images.values())
-        self.actor = Tower(*sensed, network, action_gains + value_gains * shared, generator)
-        self.critic = None if shared else Tower(*sensed, network, value_gains, generator)
+        self.actor = Tower(*sensed, network, action_gains + value_gains * shared, generator, network.memory)
+        self.critic = None if shared else Tower(*sensed, network, value_gains, generator, network.memory)
         self.head = ActionHead(spec.actions, network.initial_std)
         self.towers = [self.actor, self.critic] if self.critic else [self.actor]
         self._sensor_sizes = [each.size for each in design.features]
@@ -158,27 +168,34 @@ class Policy(nn.Module):
         for normalizer, values in zip(self._normalizers, self.features(observations), strict=False):
             normalizer.update(values.to(self.device))
 
-    def forward(self, inputs: Inputs, masks: Tensor | None = None) -> tuple[Distribution, Tensor | None]:
+    def forward(
+        self, inputs: Inputs, masks: Tensor | None = None, recall: Recall | None = None
+    ) -> tuple[Distribution, Tensor | None]:
         """The distribution of actions, and the values [signals, batch] if they come free with it."""
-        outputs = self.actor(*inputs)
+        outputs = self.actor(*inputs, recall=recall)
         outputs, values = outputs.split(self._output_sizes) if self.critic is None else (outputs, None)
         return self.head(outputs, masks), values
 
-    def sample(self, inputs: Inputs, masks: Array | None, noise: Array, chosen: Array) -> Array | None:
+    def sample(
+        self, inputs: Inputs, masks: Array | None, noise: Array, chosen: Array, recall: Recall | None = None
+    ) -> Array | None:
         """Draw actions into `chosen`, as `sampling.sample` does. Returns any values that come free, [signals, batch].
 
-        Returns None if the network's outputs aren't finite.
+        A critic runs too if `recall` has its state. Returns None if the network's outputs aren't finite.
         """
-        outputs = self._infer(self.towers[0], inputs)
+        outputs = self._infer(0, inputs, recall)
         masks = _NO_MASKS if masks is None else masks
-        finite = self._sample(outputs, self.log_std, self.branches, masks, noise, chosen)
-        return outputs[self._output_sizes[0] :] if finite else None
+        if not self._sample(outputs, self.log_std, self.branches, masks, noise, chosen):
+            return None
+        return self.values(inputs, recall) if recall and len(recall.states) > 1 else outputs[self._output_sizes[0] :]
 
-    def trace(self, inputs: Inputs) -> tuple[Array, Array, Callable[[Array, Gradients], None]]:
+    def trace(
+        self, inputs: Inputs, recall: Recall | None = None
+    ) -> tuple[Array, Array, Callable[[Array, Gradients], None]]:
         """The action outputs and the values, each [outputs, batch], and a function to call when both have been
         overwritten with their gradients. Given that of `log_std`, it writes every parameter's.
         """
-        outputs, passes = zip(*(tower.run(*inputs) for tower in self.towers), strict=True)
+        outputs, passes = zip(*(self._run(tower, inputs, recall) for tower in range(len(self.towers))), strict=True)
 
         def backward(std_slopes: Array, gradients: Gradients) -> None:
             for backward_pass in passes:
@@ -196,7 +213,7 @@ class Policy(nn.Module):
         """`prepare`, `forward` and `to_actions` in Unity's contract. The critic is left out."""
         graph = Graph()
         graph.constant_output("version_number", [3])
-        graph.constant_output("memory_size", [0])
+        graph.constant_output("memory_size", [self.design.memory_size])
         design = self.design
         inputs = [
             graph.input(f"obs_{index}", *sensor.shape[2:], *sensor.shape[:2])  # an image has its channels first
@@ -220,14 +237,16 @@ class Policy(nn.Module):
         self.head.write(graph, groups, self.action_range, design.network.squash_actions, design.network.deterministic)
         return graph
 
-    def values(self, inputs: Inputs) -> Array:
+    def values(self, inputs: Inputs, recall: Recall | None = None) -> Array:
         """[signals, batch]."""
-        return self._infer(self.towers[-1], inputs)[-len(self.design.signals) :]
+        return self._infer(-1, inputs, recall)[-len(self.design.signals) :]
 
-    @staticmethod
-    def _infer(tower: Tower, inputs: Inputs) -> Array:
+    def _infer(self, tower: int, inputs: Inputs, recall: Recall | None) -> Array:
         with torch.no_grad():
-            return tower.run(*inputs)[0]
+            return self._run(tower, inputs, recall)[0]
+
+    def _run(self, tower: int, inputs: Inputs, recall: Recall | None) -> tuple[Array, Callable[[Gradients], None]]:
+        return self.towers[tower].run(*inputs, recall=recall and recall.of_tower(tower))
 
     def to_actions(self, parts: Array) -> Actions:
         """Samples [batch, parts] as the environment takes them."""

@@ -1,5 +1,6 @@
 """`playfield clone`: learn a policy from demonstrations alone, with no environment running."""
 
+import itertools
 import logging
 import math
 import os
@@ -18,7 +19,7 @@ from playfield.formats.events import EventWriter
 from playfield.formats.models import Model, Origin, set_weights, weights_of
 from playfield.games import presets
 from playfield.learn.cloning import Cloning, Fit
-from playfield.learn.optimizer import minibatches_of, optimizer_for
+from playfield.learn.optimizer import optimizer_for
 from playfield.nets.policy import Policy
 from playfield.run.exporting import export_model, onnx_path
 from playfield.run.folder import RunFolder, already_exists, claim_folder
@@ -108,8 +109,8 @@ def _set_up(config: Config, behavior: str, demonstration: Demonstration, trainin
     name_behaviors(config, [behavior])
     settings, hardware = config.behavior(behavior), config.torch_settings
     network = settings.network_settings
-    if network.memory or network.autoencoder or not isinstance(settings.hyperparameters, PPOSettings):
-        raise PlayfieldError("This version can't clone with memory, an autoencoder, or trainer_type sac or evolution.")
+    if network.autoencoder or not isinstance(settings.hyperparameters, PPOSettings):
+        raise PlayfieldError("This version can't clone with an autoencoder, or trainer_type sac or evolution.")
     settle_seed_and_threads(config)
     design = design_for(demonstration.spec, settings)
     settle_hardware(config, {behavior: design})
@@ -136,10 +137,11 @@ def _train(
     per_epoch = len(training) // size
     epochs = epochs or max(_EPOCHS, math.ceil(_FEWEST_STEPS / per_epoch))
     shuffler, events = np.random.default_rng(seed_for(config, "cloning")), EventWriter(folder.behavior(behavior), 0)
-    minibatches = (rows for _ in range(epochs) for rows in minibatches_of(training, size, shuffler))
+    sequences = cloning.sequences(training)
+    minibatches = (rows for _ in itertools.count() for rows in sequences.minibatches(size, shuffler))
     steps, best, best_weights, losses = epochs * per_epoch, math.inf, None, []
-    for step, rows in enumerate(minibatches, 1):
-        losses.append(cloning.step(rows, trainers.learning_rate * (1 - (step - 1) / steps)))
+    for step, rows in enumerate(itertools.islice(minibatches, steps), 1):
+        losses.append(cloning.step(sequences, rows, trainers.learning_rate * (1 - (step - 1) / steps)))
         stopping = interrupted()
         if stopping or step * _REPORTS // steps > (step - 1) * _REPORTS // steps:
             fit, loss = cloning.fit(held_out), float(np.mean(losses))

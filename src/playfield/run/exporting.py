@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from playfield.formats.models import Model, set_weights, weights_of
+from playfield.nets.memory import Recall
 from playfield.nets.policy import Policy
 from playfield.run.folder import file_name
 from playfield.run.players import ONNX_SUFFIX, Player, is_onnx, load_player
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 TOLERANCE = 1e-4
 _ROUNDING = 1e-5  # of the typical size of the network's outputs, allowed on top of that
-_CHECKED_ROWS, _CHECKED_IMAGES = 256, 32
+_CHECKED_ROWS, _CHECKED_IMAGES, _CHECKED_STEPS = 256, 32, 3
 
 
 def export(
@@ -110,8 +111,11 @@ def _require_match(file: "onnx.ModelProto", policy: Policy, decisions: Decisions
     from playfield.learn.onnx_actor import OnnxActor
 
     spec = policy.design.spec
-    actual = OnnxActor(OnnxModel(file, f"The export to {path}"), spec, seed=0, deterministic=True).act(decisions)
-    outputs = policy.actor(*policy.prepare(decisions.observations))[: policy.head.groups()[-1].stop]
+    actor = OnnxActor(OnnxModel(file, f"The export to {path}"), spec, seed=0, deterministic=True)
+    recall = Recall.one_step(np.zeros((1, len(decisions), policy.design.memory_size), np.float32))
+    for _ in range(_CHECKED_STEPS if policy.design.memory_size else 1):
+        actual = actor.act(decisions)
+        outputs = policy.actor(*policy.prepare(decisions.observations), recall=recall)[: policy.head.groups()[-1].stop]
     distribution = policy.head(outputs, torch.from_numpy(decisions.masks))
     # Evolution can leave huge weights, and an output near 0 is then the difference of huge terms.
     rounding, likeliest = _ROUNDING * outputs.abs().mean().item(), distribution.mode().numpy().T

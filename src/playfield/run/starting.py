@@ -13,7 +13,7 @@ from playfield.run.players import load_player
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 
-_NAMES = {"code": "autoencoder (latents, sigmoid)"}  # of what is no key of the config
+_NAMES = {"code": "autoencoder (latents, sigmoid)", "memory_shape": "memory (cell, memory_size)"}  # which are no keys
 
 
 def shape_of(design: PolicyDesign) -> dict[tuple[str, str], object]:
@@ -59,7 +59,7 @@ def starting_policies(plan: Plan, env: Environment) -> dict[str, Policy]:
         if settings.trainer_type == "evolution":  # it leaves the critic behind
             del shape["hyperparameters", "shared_critic"]
         wanted = {(section, key): getattr(getattr(settings, section), key) for section, key in shape}
-        insisted = {key: value for key, value in wanted.items() if key[1] == "code" or plan.user_wrote(behavior, *key)}
+        insisted = {key: value for key, value in wanted.items() if key[1] in _NAMES or plan.user_wrote(behavior, *key)}
         require_same_shape(policy.design, insisted, player.name)
         adopted = {key: value for key, value in shape.items() if value != wanted[key]}
         for (section, key), value in adopted.items():

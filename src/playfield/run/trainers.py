@@ -9,18 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings, PPOSettings
-from playfield.envs.catalog import open_environment
+from playfield.config.trainers import PPO_ONLY
+from playfield.envs.catalog import is_compiled, open_environment
 from playfield.envs.environment import Environment
 from playfield.envs.sensing import sensed_demonstration
 from playfield.learn.actors import ScriptedActor
+from playfield.learn.curiosity import Curiosity
 from playfield.learn.evolution.generations import Generations
 from playfield.learn.evolution.trainer import Evolution
 from playfield.learn.gail import Gail
 from playfield.learn.league import League
-from playfield.learn.ppo import PPO
+from playfield.learn.ppo import A2C, PPO
 from playfield.learn.recording import record
+from playfield.learn.rnd import RND
 from playfield.learn.signals import Extrinsic, RewardSignal
 from playfield.learn.trainer import Arena, Trainer
+from playfield.nets.embeddings import SignalDesign
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.run.exporting import try_export
 from playfield.run.hardware import PRECISIONS, settle_hardware, threads_for
@@ -60,7 +64,13 @@ def _require_room(design: PolicyDesign, settings: BehaviorSettings) -> None:
     if isinstance(own, EvolutionSettings):
         sizes = {"population": 4 * own.population * design.weight_count}
     else:
-        sizes = {"buffer_size": (4 * design.input_size + sum(pixels)) * min(own.buffer_size, settings.max_steps)}
+        floats = design.input_size + 2 * design.memory_size
+        sizes = {"buffer_size": (4 * floats + sum(pixels)) * min(own.buffer_size, settings.max_steps)}
+        for name in (each for each in design.signals if each in ("curiosity", "rnd")):
+            signal = SignalDesign(name, design, getattr(settings.reward_signals, name).network_settings)
+            if (weights := signal.weight_count) > MAX_WEIGHTS:
+                raise PlayfieldError(f"The {name} network has {weights:,} weights; the limit is {MAX_WEIGHTS:,}.")
+            sizes[f"buffer_size with {name}"] = 4 * signal.size * min(own.buffer_size, settings.max_steps)
     if autoencoder := design.network.autoencoder:
         sizes["autoencoder.frames"] = autoencoder.frames * max(pixels)
     for key, size in sizes.items():
@@ -113,7 +123,25 @@ def _build_ppo(config: Config, env: Environment, name: str, policy: Policy) -> P
         signals["extrinsic"] = Extrinsic(extrinsic, ppo.reward_clip, ppo.scale_rewards)
     if gail := settings.reward_signals.gail:
         signals["gail"] = Gail(gail, policy, demonstration(gail.demo_path), random, threads)
-    return PPO(policy, settings, signals, random, threads, demonstration(cloning.demo_path) if cloning else None)
+    if curiosity := settings.reward_signals.curiosity:
+        signals["curiosity"] = Curiosity(curiosity, policy, random, threads)
+    if rnd := settings.reward_signals.rnd:
+        signals["rnd"] = RND(rnd, policy, random, threads)
+    cloned = demonstration(cloning.demo_path) if cloning else None
+    teacher = _teacher(env, name) if settings.teacher else None
+    if settings.trainer_type == "ppo":
+        return PPO(policy, settings, signals, random, threads, cloned, teacher)
+    if unused := [key for key in PPO_ONLY if getattr(ppo, key) != PPOSettings.model_fields[key].default]:
+        logging.getLogger("playfield").warning(
+            f"a2c takes one step on each buffer: it has no use for {', '.join(unused)}."
+        )
+    return A2C(policy, settings, signals, random, threads, cloned, teacher)
+
+
+def _teacher(env: Environment, behavior: str) -> ScriptedActor:
+    if not is_compiled(env.name):
+        raise PlayfieldError(f"teacher needs a game with a scripted player, and {env.name} has none.")
+    return ScriptedActor(env, behavior, teaching=True)
 
 
 def _demonstration(config: Config, env: Environment, behavior: str, path: str) -> Demonstration:
