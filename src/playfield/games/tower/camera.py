@@ -25,7 +25,7 @@ def eye_of(state: Record, world: World) -> Pose:
 
 
 def spectator_of(state: Record, world: World) -> tuple[Pose, int]:
-    """The camera for people, and the room that it is in. It follows through a doorway, where the agent's jumps ahead."""
+    """The camera for people, and the room that it is in. It follows through doors, where the agent's jumps ahead."""
     room, size = state.rooms[state.room], state.cells * CELL
     back_x, back_z = -_BOOM * math.sin(state.yaw), -_BOOM * math.cos(state.yaw)
     x, y, z = state.x + back_x, min(max(state.y, 0.0) + _ABOVE, DOOR_HEIGHT - _CLEARANCE), state.z + back_z

@@ -19,7 +19,7 @@ from playfield.kit.solids import apparent_size, fog, light, perspective, sky
 from playfield.kit.vectors import facing
 
 ART = catalogue.ART
-MAX_SHAPES = 512
+MAX_SHAPES = 768  # a picture lists under 100 solids, but the fine meshes need the faces that come with more
 THEME_FLOORS = (0, 10, 20, 40, 70)  # where each starts
 
 _NEAR = 0.05

@@ -37,8 +37,8 @@ def list_things(scene: Scene, room: Record, steps: int, detail: int) -> None:
             solid(scene, (catalogue.KEY if is_key else catalogue.ORB) + detail, pose, WHITE, PLAIN, 0.0)
     platform, spinner, enemy, puzzle = room.platform, room.spinner, room.enemy, room.puzzle
     if platform.present:
-        centre = platform.x, platform.y - PLATFORM_THICKNESS / 2, platform.z
-        pose = _standing(centre, 0.0, PLATFORM_SIDE, PLATFORM_THICKNESS, PLATFORM_SIDE)
+        height = max(platform.y - GROUND, PLATFORM_THICKNESS)  # it is solid down to the ground
+        pose = _standing((platform.x, platform.y - height / 2, platform.z), 0.0, PLATFORM_SIDE, height, PLATFORM_SIDE)
         solid(scene, catalogue.LIT_CUBE, pose, WHITE, catalogue.PLATFORM, 0.0)
     if spinner.present:
         centre, stripe = (spinner.x, layout.SPINNER_HEIGHT, spinner.z), 2 * spinner.reach / catalogue.BAR_STRIPES

@@ -49,7 +49,7 @@ def door_frame() -> Mesh:
     """Seen along z, on the wall's face at z = 0. It lines the doorway to halfway through the wall."""
     inner, outer, top, depth = DOOR_WIDTH / 2, FRAME_WIDTH / 2 + OVERLAP, FRAME_HEIGHT + OVERLAP, WALL / 2 + OVERLAP
     outlines = (outer, top, 0.0), (inner, DOOR_HEIGHT, 0.0), (inner, DOOR_HEIGHT, depth)
-    points = [p for x, y, z in outlines for p in ((-x, -OVERLAP, z), (-x, y, z), (x, y, z), (x, -OVERLAP, z))]
+    points = [p for x, y, z in outlines for p in ((-x, 0.0, z), (-x, y, z), (x, y, z), (x, 0.0, z))]
     front = new_mesh(points[:8], [(0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6)])
     lining = new_mesh(points[4:], [(0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7)])
     return joined(front.painted(WHITE, glow=1.0), lining.painted(0x9A9A9A, glow=1.0))
