@@ -1,18 +1,20 @@
 """All that a game works out from its parameters in Python, so that two builds of it can be compared."""
 
-from collections.abc import Collection, Mapping
-from types import FunctionType
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
 
 from playfield.kit.game import Game, GameParameters
 
-_DEEPEST = 16  # objects may refer to each other
+_DEEPEST = 32  # objects may refer to each other
+_PLAIN = (int, float, str, bytes, set, frozenset, type, CodeType, np.generic, np.dtype)
 
 
 class Build:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, kind: type[Game], parameters: GameParameters) -> None:
+        game = kind(parameters)
         world = game.build_world()
         self._rules = {name: world.rules[name] for name in world.rules.dtype.names}
         self._parts = {
@@ -35,24 +37,26 @@ class Build:
 
 
 def _is_same(one: Any, other: Any, depth: int = 0) -> bool:
-    if one is other or isinstance(one, GameParameters) or depth > _DEEPEST:
+    """What can't be compared counts as different."""
+    if one is other or isinstance(one, GameParameters):
         return True
-    if type(one) is not type(other):
+    if type(one) is not type(other) or depth > _DEEPEST:
         return False
     if isinstance(one, np.ndarray):
         return np.array_equal(one, other, equal_nan=one.dtype.kind == "f")
-    if (parts := _parts(one)) is None or (other_parts := _parts(other)) is None:
+    if isinstance(one, _PLAIN):
         return bool(one == other)
-    return len(parts) == len(other_parts) and all(
-        _is_same(a, b, depth + 1) for a, b in zip(parts, other_parts, strict=True)
-    )
+    try:
+        return all(_is_same(*pair, depth + 1) for pair in zip(_parts(one), _parts(other), strict=True))
+    except (TypeError, ValueError):
+        return False
 
 
-def _parts(value: Any) -> list[Any] | None:
-    if isinstance(value, tuple | list):
-        return list(value)
+def _parts(value: Any) -> Iterable[Any]:
+    if isinstance(value, tuple | list | Iterator):
+        return value
     if isinstance(value, Mapping):
-        return list(value.items())
+        return value.items()
     if isinstance(value, FunctionType):
         return [value.__code__, value.__defaults__, *(cell.cell_contents for cell in value.__closure__ or ())]
-    return list(vars(value).items()) if hasattr(value, "__dict__") and type(value).__eq__ is object.__eq__ else None
+    return value.__reduce_ex__(2)  # what `copy` would make it from

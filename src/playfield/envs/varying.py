@@ -136,7 +136,7 @@ class Variation:
         changes = {name: value} if self._is_valid({name: value}) else next(_corners(spreads)) | {name: value}
         parameters = self._parameters(changes, locate)
         try:
-            build = Build(type(self._game)(parameters))
+            build = Build(type(self._game), parameters)
         except PlayfieldError as error:
             raise located(locate(name), str(error)) from None
         if part := build.difference(self._build, changes):
@@ -145,7 +145,7 @@ class Variation:
 
     @cached_property
     def _build(self) -> Build:
-        return Build(self._game)
+        return Build(type(self._game), self._game.parameters)
 
     def _cannot_vary(self, name: str, reason: str, locate: Callable[[str], str]) -> PlayfieldError:
         return located(locate(name), f"{name} can't vary in {self._name}: {reason}. Give it one value.")

@@ -25,9 +25,10 @@ class Spread(NamedTuple):
 
 
 def draw_table(spreads: Mapping[str, Spread], rules: np.dtype[Any]) -> Array:
+    assert rules.fields
     rows = []
     for name, spread in spreads.items():
-        offset, is_whole = (rules.fields or {})[name][1], rules[name].kind == "i"
+        offset, is_whole = rules.fields[name][1], rules[name].kind == "i"
         key = np.random.SeedSequence(spread.seed).generate_state(1, np.uint64)[0]
         sizes = np.array([high - low + is_whole for low, high in spread.intervals])
         totals = np.cumsum([0, *(sizes if sizes.any() else sizes + 1)])

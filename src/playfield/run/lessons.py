@@ -1,7 +1,7 @@
 """A run's samplers and curricula: checked before it starts, and passed to its games as the lessons change."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from playfield.config.parameters import Curriculum, describe
@@ -27,9 +27,8 @@ class Lessons:
     def begin(self) -> None:
         self._send(self.syllabus.numbers)
 
-    def announce(self, names: Mapping[str, object] | None = None) -> None:
-        """Log the lessons of these parameters, by default of all."""
-        for name in self.syllabus.numbers if names is None else names:
+    def announce(self, names: Iterable[str]) -> None:
+        for name in names:
             lesson = self.syllabus.lesson(name)
             logging.getLogger("playfield").info(
                 f"Parameter '{name}' is in lesson '{lesson.name}' and has value '{describe(lesson.value)}'."

@@ -110,7 +110,7 @@ class Session:
         }
 
     def run(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
-        self._lessons.announce()
+        self._lessons.announce(self._lessons.syllabus.numbers)
         for name, pupil in self.pupils.items():
             if pupil.trainer.steps == 0:  # to compare the others with
                 pupil.shelf.add(self._model(name), reward=None)
