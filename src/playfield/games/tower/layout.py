@@ -23,6 +23,12 @@ NONE = -1  # as the number of a door or a room
 ENTRANCE, PLAIN, LOCKED, PUZZLE, EXIT = range(5)  # kinds of door
 CLIMBING, OUT_OF_TIME, FELL, STRUCK, CAUGHT, AT_THE_TOP = range(6)  # fates
 
+# What a room is built around.
+BARE, BLOCKS, RIDGE, KEY_ROOM, PLATFORM_ROOM, PUZZLE_ROOM, PITS, TRENCH, SPINNER_ROOM, ENEMY_ROOM = range(10)
+# The floor that introduces each feature.
+FIRST_BLOCKS, FIRST_KEY, FIRST_PERCH, FIRST_PLATFORM, FIRST_PUZZLE = 3, 5, 6, 7, 10
+FIRST_HAZARDS, FIRST_BRANCH, FIRST_ENEMY = 15, 20, 30
+
 
 def _record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
     return np.dtype(list(fields), align=True)
@@ -42,14 +48,27 @@ DOOR = _record(
     ("passed", "u1"),
 )
 ITEM = _record(*_floats("x", "y", "z"), ("present", "u1"))  # its centre
-PLATFORM = _record(*_floats("x", "y", "z"), ("present", "u1"))  # the middle of its top
-SPINNER = _record(*_floats("x", "z", "reach", "angle"), ("present", "u1"))  # a bar through a post, `reach` each way
+PLATFORM = _record(
+    *_floats("x", "y", "z"),  # the middle of its top
+    *_floats("swing_x", "swing_y", "swing_z"),  # it is this x cos(phase) from the middle of its run
+    *_floats("phase", "rate"),  # radians, and radians a second
+    ("present", "u1"),
+    ("bears_prize", "u1"),  # the room's key or orb rides on it
+)
+SPINNER = _record(*_floats("x", "z", "reach", "angle", "rate"), ("present", "u1"))  # a bar, `reach` each way of a post
 ENEMY = _record(*_floats("x", "z", "yaw"), ("present", "u1"))  # it keeps to the ground
 PUZZLE_PARTS = _record(
     *_floats("block_x", "block_z", "plate_x", "plate_z"),
     *_floats("pad_x", "pad_z"),  # stepping on it puts the block back where it began
+    *_floats("home_x", "home_z"),
     ("present", "u1"),
     ("solved", "u1"),
+)
+NOTES = _record(  # the teacher's, on what has been in view. The rules never read them
+    ("headings", "i8"),  # a bit for each that has been looked along
+    ("walls", "i8"),  # a bit for each stretch of wall that could hold a door
+    ("orb_until", "i8"),  # the step at which a glimpsed orb is forgotten
+    *((name, "u1") for name in ("visited", "key", "block", "plate")),
 )
 ROOM = _record(
     *_floats("x", "z"),  # its south-west corner, inside the walls
@@ -61,6 +80,10 @@ ROOM = _record(
     ("spinner", SPINNER),
     ("enemy", ENEMY),
     ("puzzle", PUZZLE_PARTS),
+    ("contents", "i8"),
+    *_floats("step_x", "step_z"),  # the middle of the LOW block or the lift beside a prize on a HIGH block
+    *_floats("barrier_x", "barrier_z"),  # a point along the middle of a ridge or trench, which faces the way in
+    ("notes", NOTES),
 )
 FIELDS: list[tuple[Any, ...]] = [
     ("floor", "i8"),
@@ -76,4 +99,27 @@ FIELDS: list[tuple[Any, ...]] = [
     ("keys", "i8"),
     ("time_left", "i8"),  # in steps
     ("fate", "i8"),
+    ("main_rooms", "i8"),  # the first so many lead from the entrance to the exit, and the rest are side rooms
+    ("rise", "f8"),  # its upward speed
+    ("riding", "u1"),  # on a platform
+    ("time_granted", "i8"),
+    ("searches", "i8"),  # the teacher's count of those that found nothing
 ]
+
+
+def centre_of(room: Any, column: int, row: int) -> tuple[float, float]:
+    return room.x + (column + 0.5) * CELL, room.z + (row + 0.5) * CELL
+
+
+def cell_of(state: Any, room: Any, x: float, z: float) -> tuple[int, int]:
+    """The room's column and row that are nearest to a place."""
+    last = state.cells - 1
+    return min(max(int((x - room.x) / CELL), 0), last), min(max(int((z - room.z) / CELL), 0), last)
+
+
+def doorway_at(state: Any, room: Any, side: int, slot: int) -> tuple[float, float]:
+    """Where a door would be in a room's wall, beside the cell that is `slot` from the west or the south."""
+    out_x, out_z = SIDES[side]
+    half = state.cells * CELL / 2
+    out, along = half + WALL / 2, (slot + 0.5) * CELL - half
+    return room.x + half + out_x * out + abs(out_z) * along, room.z + half + out_z * out + abs(out_x) * along
