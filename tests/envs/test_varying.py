@@ -128,3 +128,12 @@ def test_gymnasium_refuses_samplers():
 def test_too_many_combinations_are_checked_in_pairs():
     assert len(set(combinations([range(2)] * 8))) == 256
     assert len(set(combinations([range(2)] * 9))) == 1 + 9 + 36
+
+
+def test_each_climber_of_the_tower_starts_on_a_floor_of_its_own():
+    with open_environment("tower", 100, {"size": 8, "starting_time": 1}) as env:
+        env.set_parameters({"starting_floor": between(2, 6)})
+        env.reset(0)
+        assert set(env.step({})["Tower"].endings.measures["floor"]) == {2, 3, 4, 5, 6}
+        with pytest.raises(PlayfieldError, match="size can't vary in tower"):
+            env.set_parameters({"size": between(8, 16)})
