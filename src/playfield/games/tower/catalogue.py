@@ -33,7 +33,8 @@ KEY, ORB, POST, ENEMY, TORSO, LEG, ARM, BLOB_SHADOW = map(
     _at_each_detail,
     (models.key, models.orb, models.post, models.enemy, models.torso, models.leg, models.arm, models.blob_shadow),
 )
-LIT_SQUARE, LIT_CUBE, DOOR_FRAME = map(ART.mesh, (models.lit_square, models.lit_cube, models.door_frame))
+DOOR_FRAME = _at_each_detail(models.door_frame)
+LIT_SQUARE, LIT_CUBE = ART.mesh(models.lit_square), ART.mesh(models.lit_cube)
 LOW_BLOCK, HIGH_BLOCK = ART.mesh(models.raised_block, 1), ART.mesh(models.raised_block, 2)
 BAR = ART.mesh(models.bar, BAR_STRIPES)
 

@@ -60,7 +60,7 @@ def _list_world(scene: Scene, state: Record, rules: Record, eye: Pose, here: int
             rooms, open_doors = rooms | 1 << beyond, open_doors | 1 << number
     for index in range(state.room_count):
         if rooms >> index & 1:
-            list_room(scene, state, index, theme, open_doors)
+            list_room(scene, state, index, theme, open_doors, detail)
             list_things(scene, state.rooms[index], state.steps, detail)
     if rules["view"] != FIRST_PERSON:
         list_climber(scene, state, detail)

@@ -45,14 +45,22 @@ def raised_block(storeys: int) -> Mesh:
     return joined(sides.painted(0xDADADA, glow=0.6), top.painted(WHITE, glow=0.6))
 
 
-def door_frame() -> Mesh:
+def door_frame(fine: bool) -> Mesh:
     """Seen along z, on the wall's face at z = 0. It lines the doorway to halfway through the wall."""
     inner, outer, top, depth = DOOR_WIDTH / 2, FRAME_WIDTH / 2 + OVERLAP, FRAME_HEIGHT + OVERLAP, WALL / 2 + OVERLAP
     outlines = (outer, top, 0.0), (inner, DOOR_HEIGHT, 0.0), (inner, DOOR_HEIGHT, depth)
     points = [p for x, y, z in outlines for p in ((-x, 0.0, z), (-x, y, z), (x, y, z), (x, 0.0, z))]
     front = new_mesh(points[:8], [(0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6)])
     lining = new_mesh(points[4:], [(0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7)])
-    return joined(front.painted(WHITE, glow=1.0), lining.painted(0x9A9A9A, glow=1.0))
+    if not fine:
+        return joined(front.painted(WHITE, glow=1.0), lining.painted(0x9A9A9A, glow=1.0))
+    band, course = outer - inner, DOOR_HEIGHT / 6
+    stones = [(side * (inner + band / 2), (row + 0.5) * course, band, course) for side in (-1, 1) for row in range(6)]
+    stones += [(column * FRAME_WIDTH / 5, DOOR_HEIGHT + band / 2, FRAME_WIDTH / 5, band) for column in range(-2, 3)]
+    face = lit_square().tinged(0xC4C4C4, 0.5 - square().points[:, 1])
+    faces = [face.stretched(width - 0.07, height - 0.07, 1.0, (x, y, -0.02)) for x, y, width, height in stones]
+    lining = lining.painted(0xC0C0C0, glow=1.0).tinged(0x787878, lining.points[:, 2] / depth)
+    return joined(front.painted(0x808080, glow=1.0), lining, *faces)
 
 
 def key(fine: bool) -> Mesh:

@@ -28,9 +28,12 @@ class Sheet:
 
     def noise(self, blotches: int) -> Array:
         """Smooth, from 0 to 1, with so many blotches across."""
-        gaps = np.abs((self._steps[:, None] * blotches - np.arange(blotches) + 1) % blotches - 1)
-        weights = np.maximum(1 - gaps, 0).astype(np.float32)
-        return np.asarray(weights @ self._random.random((blotches, blotches), np.float32) @ weights.T)
+        values = self._random.random((blotches, blotches), np.float32)
+        whole, shares = np.divmod(self._steps * blotches, 1)
+        before, after = whole.astype(int), (whole.astype(int) + 1) % blotches
+        for _ in range(2):
+            values = (values[:, before] * (1 - shares) + values[:, after] * shares).T
+        return values
 
     def lay(self, width: float, height: float, joint: float, stagger: float = 0.0, variety: float = 0.1) -> None:
         """Cut it into bricks or tiles, each of its own shade, with dark joints and a lit upper edge."""

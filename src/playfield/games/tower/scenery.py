@@ -19,7 +19,7 @@ _DULL_FRAME, _DULL_SIGN, _UNLIT, _ABYSS, _HIGH_TINT = 0x33353E, 0x8C8C8C, 0x2423
 _SIGN_SIDE, _EXIT_DEPTH = 2.8, 1.5
 
 
-def list_room(scene: Scene, state: Record, index: int, theme: int, open_doors: int) -> None:
+def list_room(scene: Scene, state: Record, index: int, theme: int, open_doors: int, detail: int) -> None:
     """`open_doors` has a bit for each door whose far side is being listed too."""
     room, size = state.rooms[index], state.cells * CELL
     tint = _ROOM_TINTS[(int(state.look >> np.uint64(48)) + index) % len(_ROOM_TINTS)]
@@ -39,7 +39,7 @@ def list_room(scene: Scene, state: Record, index: int, theme: int, open_doors: i
                 _upright(scene, middle, out, start, end, foot, ROOM_HEIGHT, tint, catalogue.WALLS[theme], 2 * CELL)
         if number != NONE:
             sill = moved(middle, (out[2], 0.0, -out[0]), along)
-            _list_door(scene, door, index, sill, out, open_doors >> number & 1 == 1)
+            _list_door(scene, door, index, sill, out, open_doors >> number & 1 == 1, detail)
 
 
 def _level(scene: Scene, x: float, z: float, width: float, depth: float, y: float, colour: int, texture: int) -> None:
@@ -71,7 +71,9 @@ def _upright(
     )
 
 
-def _list_door(scene: Scene, door: Record, room: int, sill: Vector, out: Vector, is_seen_through: bool) -> None:
+def _list_door(
+    scene: Scene, door: Record, room: int, sill: Vector, out: Vector, is_seen_through: bool, detail: int
+) -> None:
     if apparent_size(scene, moved(sill, Y, ROOM_HEIGHT / 2), 0.62 * ROOM_HEIGHT) == 0:
         return
     right, is_way_back = (out[2], 0.0, -out[0]), door.after == room
@@ -79,7 +81,7 @@ def _list_door(scene: Scene, door: Record, room: int, sill: Vector, out: Vector,
     is_exit = kind == layout.EXIT
     depth = _EXIT_DEPTH if is_exit and door.opening > 0 else WALL / 2
     frame = sill, right, Y, scaled(out, depth / (WALL / 2))
-    solid(scene, catalogue.DOOR_FRAME, frame, _DULL_FRAME if is_dull else _DOOR_COLOURS[kind], PLAIN, 0.0)
+    solid(scene, catalogue.DOOR_FRAME + detail, frame, _DULL_FRAME if is_dull else _DOOR_COLOURS[kind], PLAIN, 0.0)
 
     width, height = DOOR_WIDTH + 4 * OVERLAP, DOOR_HEIGHT + 4 * OVERLAP
     for part in range(3):
