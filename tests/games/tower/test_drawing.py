@@ -18,7 +18,7 @@ from playfield.kit.scene import clear, new_scene
 # What counts as each colour: the least and the greatest red, green and blue.
 GREEN, RED = ((0, 140, 0), (80, 255, 110)), ((160, 0, 0), (255, 55, 60))
 YELLOW, GOLD = ((170, 185, 0), (255, 255, 70)), ((190, 125, 0), (255, 175, 45))
-PURPLE, BLUE = ((110, 0, 170), (200, 110, 255)), ((0, 90, 205), (120, 230, 255))
+PURPLE, BLUE = ((110, 0, 170), (200, 110, 255)), ((0, 90, 180), (120, 230, 255))
 BLACK = ((0, 0, 0), (22, 22, 22))
 DOORS = {PLAIN: GREEN, LOCKED: RED, PUZZLE: PURPLE, EXIT: YELLOW}
 THEMES = ("ancient", "moorish", "industrial", "modern", "future")
