@@ -1,6 +1,7 @@
 """Generative adversarial imitation: reward the steps that a discriminator takes for demonstrated ones."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -10,13 +11,11 @@ from torch.nn import functional
 
 from playfield.config.schema import GailSettings
 from playfield.formats.archive import Tree
-from playfield.formats.models import set_weights, weights_of
-from playfield.kit.threads import map_slices
 from playfield.learn.cloning import examples
-from playfield.learn.optimizer import Optimizer
+from playfield.learn.learned import LearnedSignal
 from playfield.learn.rollout import Rollout
-from playfield.learn.signals import RewardSignal
 from playfield.nets.discriminator import LATENTS, Discriminator
+from playfield.nets.dynamics import one_hot_choices
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.policy import Inputs, Policy
 from playfield.spec.demonstration import Demonstration
@@ -27,7 +26,7 @@ _LONGEST_AFTERLIFE = 1000  # steps, for a gamma of 1
 _INFORMATION_LIMIT, _MULTIPLIER_RATE = 0.5, 5e-4
 
 
-class Gail(RewardSignal):
+class Gail(LearnedSignal):
     """The reward is -ln(1 - D), D being the probability that a step was demonstrated.
 
     That is always positive, so by itself it would pay an agent to put off any ending. Here the step that ends an
@@ -43,8 +42,8 @@ class Gail(RewardSignal):
         random: np.random.Generator,
         threads: int = 1,
     ) -> None:
-        super().__init__(settings)
-        self._settings, self._policy, self._random, self._threads = settings, policy, random, threads
+        super().__init__(settings, policy, random, threads)
+        self._settings = settings
         self._demonstration, self._demonstrated_rows = demonstration, np.flatnonzero(demonstration.acted)
         self._normalizer = None
         if settings.network_settings.normalize and policy.design.features and not policy.normalizers:
@@ -54,30 +53,25 @@ class Gail(RewardSignal):
             self._normalizer.to(policy.device)
         images = list(policy.design.images.values())
         width = self._demonstrated(self._demonstrated_rows[:1]).shape[1] - sum(sensor.size for sensor in images)
-        generator = torch.Generator().manual_seed(int(random.integers(2**63)))
+        generator = self._new_generator()
         self._discriminator = Discriminator(width, images, settings.network_settings, settings.use_vail, generator)
-        self._optimizer = Optimizer(self._discriminator.to(policy.device), threads=threads)
+        self._adopt(self._discriminator)
         self._multiplier = 0.0  # of VAIL's limit on information
 
     def rewards(self, rollout: Rollout) -> Array:
         transitions, rewards = rollout.transition_rows(), np.zeros(rollout.size, np.float32)
 
-        chunk = self._policy.design.chunk
-
-        @torch.inference_mode()
         def judge(part: slice) -> None:
-            for rows in np.array_split(transitions[part], (part.stop - part.start) // chunk + 1):
-                logits, _ = self._discriminator(self._played(rollout, rows))
-                rewards[rows] = functional.softplus(logits).clamp_(max=_LARGEST_REWARD).numpy(force=True)
+            logits, _ = self._discriminator(self._played(rollout, transitions[part]))
+            rewards[transitions[part]] = functional.softplus(logits).clamp_(max=_LARGEST_REWARD).numpy(force=True)
 
-        map_slices(judge, len(transitions), self._threads, chunk // 2)
+        self._infer(judge, len(transitions))
         rewards[rollout.links["terminal"][: rollout.size]] /= max(1 - self.gamma, 1 / _LONGEST_AFTERLIFE)
         return rewards
 
-    def learn(self, rollout: Rollout, minibatches: Array) -> dict[str, float]:
+    def learn(self, rollout: Rollout, minibatches: Sequence[Array]) -> dict[str, float]:
         settings, device, history = self._settings, self._policy.device, []
-        for minibatch in minibatches:
-            rows = minibatch[: settings.batch_size]
+        for rows in self._samples(minibatches):
             played = self._played(rollout, rows)
             demonstrated = self._demonstrated(self._random.choice(self._demonstrated_rows, len(rows)))
             blend = torch.from_numpy(self._random.random((len(rows), 1), np.float32)).to(device)
@@ -100,12 +94,10 @@ class Gail(RewardSignal):
         return figures
 
     def snapshot(self) -> Tree:
-        weights, optimizer = weights_of(self._discriminator), self._optimizer.snapshot()
-        return {"weights": weights, "optimizer": optimizer, "multiplier": self._multiplier}
+        return {**super().snapshot(), "multiplier": self._multiplier}
 
     def restore(self, snapshot: Tree) -> None:
-        set_weights(self._discriminator, snapshot["weights"])
-        self._optimizer.restore(snapshot["optimizer"])
+        super().restore(snapshot)
         self._multiplier = snapshot["multiplier"]
 
     def _losses(self, played: Tensor, demonstrated: Tensor, blend: Tensor, noise: Tensor, part: slice) -> list[Tensor]:
@@ -128,8 +120,7 @@ class Gail(RewardSignal):
         return [total, loss, on_played.sigmoid().mean(), on_demonstrated.sigmoid().mean(), penalty, information]
 
     def _played(self, rollout: Rollout, rows: Array) -> Tensor:
-        actions = torch.as_tensor(rollout.chosen[rows, 0].T, device=self._policy.device)
-        return self._features(rollout.inputs_at(rows), actions, rollout.links["terminal"][rows])
+        return self._features(rollout.inputs_at(rows), self._actions(rollout, rows), rollout.links["terminal"][rows])
 
     def _demonstrated(self, rows: Array) -> Tensor:
         return self._features(*examples(self._policy, self._demonstration, rows), self._demonstration.terminal[rows])
@@ -142,7 +133,6 @@ class Gail(RewardSignal):
             spec, network = self._policy.design.spec.actions, self._policy.design.network
             scaled = actions[: spec.continuous].T / torch.from_numpy(self._policy.action_range).to(actions.device)
             parts.append(scaled.tanh() if network.squash_actions else scaled.clamp(-1, 1))  # as the game got them
-            for choices, size in zip(actions[spec.continuous :], spec.branches, strict=True):
-                parts.append(functional.one_hot(choices.long(), size))
+            parts += one_hot_choices(actions, spec)
         parts.append(torch.from_numpy(terminal[:, None]).to(actions.device))
         return torch.cat([*parts, *(image.flatten(1) / 255 for image in images)], 1)

@@ -1,0 +1,95 @@
+"""The intrinsic curiosity module (Pathak et al., 2017): reward the steps whose outcome is a surprise."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from playfield.config.behavior import IntrinsicSettings
+from playfield.formats.archive import Tree
+from playfield.learn.intrinsic import Intrinsic
+from playfield.learn.rollout import NONE, Rollout
+from playfield.nets.dynamics import Dynamics
+from playfield.nets.embeddings import Embedding
+from playfield.nets.policy import Policy
+from playfield.spec.steps import Array
+
+_FORWARD_WEIGHT, _INVERSE_WEIGHT = 10 * 0.2, 10 * 0.8
+
+
+class Curiosity(Intrinsic):
+    """The surprise is measured on features that are trained to tell which action was taken, and so leave out what the
+    agent has no effect on.
+    """
+
+    name, _loss_tags = "curiosity", ("Losses/Curiosity Forward Loss", "Losses/Curiosity Inverse Loss")
+
+    def __init__(
+        self, settings: IntrinsicSettings, policy: Policy, random: np.random.Generator, threads: int = 1
+    ) -> None:
+        super().__init__(settings, policy, random, threads)
+        generator = self._new_generator()
+        self.embedding = Embedding(self._design, generator)
+        self.dynamics = Dynamics(self._design.size, policy.design.spec.actions, generator)
+        network = nn.ModuleDict({"reader": self._reader, "embedding": self.embedding, "dynamics": self.dynamics})
+        self._adopt(network, multiplications=self._design.multiplications)
+        self._has_learnt = False
+        self._chain_ends = np.zeros(0, np.int64)
+
+    def learn(self, rollout: Rollout, minibatches: Sequence[Array]) -> dict[str, float]:
+        self._has_learnt, self._chain_ends = True, _chain_ends(rollout.links["following"][: rollout.size])
+        return super().learn(rollout, minibatches)
+
+    def snapshot(self) -> Tree:
+        return {**super().snapshot(), "has_learnt": self._has_learnt}
+
+    def restore(self, snapshot: Tree) -> None:
+        super().restore(snapshot)
+        self._has_learnt = snapshot["has_learnt"]
+
+    def _errors(self, rollout: Rollout) -> Array:
+        transitions, errors = rollout.transition_rows(), np.zeros(rollout.size, np.float32)
+        if not self._has_learnt:
+            return errors
+        features = rollout.inputs[0].new_empty(rollout.size, self._design.size)
+
+        def encode(rows: slice) -> None:
+            features[rows] = self.embedding(*self._reader(rollout.inputs, rows))
+
+        def predict(part: slice) -> None:
+            rows = transitions[part]
+            before, after = _at(features, rows), _at(features, rollout.links["following"][rows])
+            errors[rows] = self.dynamics.surprise(before, self._actions(rollout, rows), after).numpy(force=True)
+
+        self._infer(encode, rollout.size)
+        self._infer(predict, len(transitions))
+        return errors
+
+    def _limit(self, rewards: Array) -> None:
+        if self.strength:
+            rewards.clip(max=min(1 / abs(self.strength), float(np.finfo(np.float32).max)), out=rewards)
+
+    def _samples(self, minibatches: Sequence[Array]) -> Iterator[Array]:
+        """Each agent's steps side by side, so that a chunk has both uses of an observation and encodes it once."""
+        return (rows[np.lexsort((rows, self._chain_ends[rows]))] for rows in super()._samples(minibatches))
+
+    def _losses(self, rollout: Rollout, rows: Array) -> list[Tensor]:
+        needed, places = np.unique(np.concatenate([rows, rollout.links["following"][rows]]), return_inverse=True)
+        before, after = _at(self.embedding(*self._reader(rollout.inputs, needed)), places).chunk(2)
+        actions = self._actions(rollout, rows)
+        forward = self.dynamics.surprise(before, actions, after).sum()
+        inverse = self.dynamics.action_error(before, actions, after).sum()
+        return [_FORWARD_WEIGHT * forward + _INVERSE_WEIGHT * inverse, forward, inverse]
+
+
+def _at(features: Tensor, rows: Array) -> Tensor:
+    return features.index_select(0, torch.as_tensor(rows, device=features.device))
+
+
+def _chain_ends(following: Array) -> Array:
+    """The last row that each row's links lead to. Each pass doubles the distance covered."""
+    ends = np.where(following == NONE, np.arange(len(following)), following)
+    while not np.array_equal(further := ends[ends], ends):
+        ends = further
+    return ends
