@@ -13,7 +13,7 @@ from playfield.kit.game import Record, World
 from playfield.spec.steps import Array
 
 _NOTHING, _UNSEARCHED, _PROMISING, _SURE = range(4)  # what a room offers
-_ARRIVED = 4.5  # near enough to a cell's centre, even if it is a HIGH one
+_ARRIVED, _BESIDE = 2.0, 4.5  # near enough to a place, and to the middle of a cell that can't be walked onto
 
 
 def teach(state: Record, world: World, player: int, action: Array) -> None:
@@ -26,13 +26,17 @@ def _goal(state: Record) -> errands.Goal:
     notes = room.notes
     if (room.key.present and notes.key) or (room.orb.present and state.steps < notes.orb_until):
         return errands.fetch(state, room.key if room.key.present else room.orb)
-    if notes.block and not room.puzzle.solved:
-        return errands.solve_puzzle(state) if notes.plate else _search(state, room)
+    if _has_seen_puzzle(room):
+        return errands.solve_puzzle(state)
     target = _best_room(state)
     if target == NONE:
         return _search_again(state, room)
     side = _best_door(state, room) if target == state.room else errands.side_towards(state, target)
     return _search(state, room) if side == NONE else errands.go_through(state, side)
+
+
+def _has_seen_puzzle(room: Record) -> bool:
+    return room.notes.block != 0 and room.notes.plate != 0 and not room.puzzle.solved
 
 
 def _best_door(state: Record, room: Record) -> int:
@@ -71,7 +75,7 @@ def _offer(state: Record, index: int, needs_key: bool) -> int:
     side = _best_door(state, room)
     if side != NONE:
         return _SURE if state.doors[room.doors[side]].kind in (LOCKED, EXIT, layout.PUZZLE) else _PROMISING
-    if room.notes.block and not room.puzzle.solved:
+    if _has_seen_puzzle(room):
         return _PROMISING
     if room.notes.headings == sight.ALL_HEADINGS and sight.unseen_wall(state, room)[0] == NONE:
         return _NOTHING
@@ -96,8 +100,10 @@ def _search(state: Record, room: Record) -> errands.Goal:
 def _search_again(state: Record, room: Record) -> errands.Goal:
     """Something was missed, so start afresh from another corner."""
     last = state.cells - 1
-    x, z = layout.centre_of(room, last * (state.searches % 2), last * (state.searches // 2 % 2))
-    if math.hypot(x - state.x, z - state.z) < _ARRIVED:
+    column, row = last * (state.searches % 2), last * (state.searches // 2 % 2)
+    x, z = layout.centre_of(room, column, row)
+    is_open = room.heights[column, row] == layout.GROUND and not room.puzzle.present
+    if math.hypot(x - state.x, z - state.z) < (_ARRIVED if is_open else _BESIDE):
         state.searches += 1
         for index in range(state.room_count):
             state.rooms[index].notes.headings = 0
