@@ -11,7 +11,7 @@ from playfield.kit.game import Record
 from playfield.kit.random import draw_from_level, integer, scramble, uniform
 
 _BLANK_ROOM, _BLANK_DOOR = np.zeros(1, layout.ROOM), np.zeros(1, layout.DOOR)
-_MOST_MAIN_ROOMS = 6  # with more, the longest floors outlast the starting clock
+_LONGEST_WAY = 25  # in cells, across all the main rooms. With more, a few floors outlast the starting clock
 _START_DEPTH = 3.5  # from the middle of the entrance
 # What a room with no other purpose may hold: the contents, their first floor, and their weight in the draw.
 _EXTRAS = (
@@ -61,7 +61,7 @@ def _choose_sizes(state: Record) -> None:
     elif floor < layout.FIRST_HAZARDS:
         state.main_rooms = 4 if floor == layout.FIRST_PUZZLE else 3 + longer
     else:
-        state.main_rooms = min(4 + floor // layout.FIRST_ENEMY + longer, _MOST_MAIN_ROOMS)
+        state.main_rooms = min(4 + floor // layout.FIRST_ENEMY + longer, _LONGEST_WAY // state.cells)
     side_rooms = 1 + integer(state, 1 + (floor - layout.FIRST_BRANCH) // 20) if floor >= layout.FIRST_BRANCH else 0
     state.room_count = state.main_rooms + side_rooms
 

@@ -85,18 +85,23 @@ def spin(state: Record, spinner: Record) -> bool:
 
 
 def hunt(state: Record, room: Record) -> bool:
-    """The enemy turns towards the climber and walks on. Return whether it has caught it."""
+    """Return whether the enemy has caught the climber. It backs off from one by a door, and so can't bar the way."""
     enemy, half = room.enemy, state.cells * CELL / 2
-    bearing = math.atan2(state.x - enemy.x, state.z - enemy.z)
-    enemy.yaw = wrapped(enemy.yaw + clamped(wrapped(bearing - enemy.yaw), _ENEMY_TURN * TICK))
     middle_x, middle_z, reach = room.x + half, room.z + half, half - layout.ENEMY_RADIUS
+    to_x, to_z = (middle_x, middle_z) if _is_by_a_door(state, room, state.x, state.z) else (state.x, state.z)
+    bearing = math.atan2(to_x - enemy.x, to_z - enemy.z)
+    enemy.yaw = wrapped(enemy.yaw + clamped(wrapped(bearing - enemy.yaw), _ENEMY_TURN * TICK))
     x = middle_x + clamped(enemy.x + math.sin(enemy.yaw) * ENEMY_SPEED * TICK - middle_x, reach)
     z = middle_z + clamped(enemy.z + math.cos(enemy.yaw) * ENEMY_SPEED * TICK - middle_z, reach)
-    is_allowed = True
+    if not _is_by_a_door(state, room, x, z):
+        enemy.x, enemy.z = x, z
+    return state.y < layout.ENEMY_HEIGHT and (state.x - enemy.x) ** 2 + (state.z - enemy.z) ** 2 < ENEMY_TOUCH**2
+
+
+def _is_by_a_door(state: Record, room: Record, x: float, z: float) -> bool:
     for side in range(4):
         if room.doors[side] != layout.NONE:
             door = state.doors[room.doors[side]]
-            is_allowed = is_allowed and (x - door.x) ** 2 + (z - door.z) ** 2 >= _SANCTUARY**2
-    if is_allowed:
-        enemy.x, enemy.z = x, z
-    return state.y < layout.ENEMY_HEIGHT and (state.x - enemy.x) ** 2 + (state.z - enemy.z) ** 2 < ENEMY_TOUCH**2
+            if (x - door.x) ** 2 + (z - door.z) ** 2 < _SANCTUARY**2:
+                return True
+    return False

@@ -9,7 +9,7 @@ import numpy as np
 
 from playfield.games.tower import layout
 from playfield.games.tower.layout import CELL, HIGH, PIT, SIDES
-from playfield.games.tower.machinery import SPINNER_TOUCH
+from playfield.games.tower.machinery import ENEMY_TOUCH, SPINNER_TOUCH
 from playfield.games.tower.motion import STEP_UP, beyond_wall
 from playfield.kit.game import Record
 from playfield.kit.geometry import clamped, crosses_box
@@ -68,6 +68,9 @@ def _list_obstacles(state: Record, room: Record, squares: Array) -> int:
     if room.spinner.present:
         squares[count, 0], squares[count, 1] = room.spinner.x, room.spinner.z
         squares[count, 2] = room.spinner.reach + SPINNER_TOUCH
+        count += 1
+    if room.enemy.present:
+        squares[count, 0], squares[count, 1], squares[count, 2] = room.enemy.x, room.enemy.z, ENEMY_TOUCH + _CLEARANCE
         count += 1
     if room.puzzle.present:
         squares[count, 0], squares[count, 1] = room.puzzle.block_x, room.puzzle.block_z

@@ -14,6 +14,7 @@ _HEADINGS = 20
 ALL_HEADINGS = (1 << _HEADINGS) - 1
 _FRAME = 0.92  # the share of the picture's width within which a thing is plain to see
 _DOOR_MARKS = (2.0, 4.8)  # heights: seeing either is seeing the door
+_ITEM_MARK = 0.5  # above its centre: its top shows over the edge of a block
 _ORB_MEMORY = 20  # steps, which is enough to get round a block that hides it
 
 
@@ -33,7 +34,7 @@ def take_notes(state: Record, world: World) -> None:
                     notes.walls |= _wall_bit(side, slot)
 
     item = room.key if room.key.present else room.orb  # no room has both
-    if item.present and _shows(state, eye, spread, item.x, item.y, item.z):
+    if item.present and _shows(state, eye, spread, item.x, item.y + _ITEM_MARK, item.z):
         if room.key.present:
             notes.key = 1
         else:

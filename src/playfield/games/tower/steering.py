@@ -14,7 +14,6 @@ _WALKING_ANGLE = math.radians(40)  # it stands to turn until it is this near to 
 _SLACK = math.radians(3)  # beyond half a turn, so that it doesn't swing to and fro
 _LEDGE_AHEAD, _BRINK_AHEAD = 2.2, 2.0  # how far before each it jumps
 _SPARE = 0.3  # of distance from any danger
-_DODGE = math.radians(25)  # it favours passing an enemy on the right, or it would dither before one
 _MOVES = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1))  # forward and right, clockwise
 _STAND = -1  # in place of one of those
 
@@ -60,7 +59,6 @@ def _safest_move(
     rise = motion.takeoff_speed(rules) if jumps else state.rise
     flight = (rise + math.sqrt(rise * rise + 2 * motion.GRAVITY * max(state.y, 0.0))) / motion.GRAVITY
     chosen, best = move, -1e9
-    way += _DODGE if room.enemy.present else 0.0
     for other in range(_STAND, len(_MOVES)):
         angle = heading + other * math.pi / 4
         is_airborne = not state.grounded or (jumps and other == move)

@@ -103,6 +103,8 @@ def _search_again(state: Record, room: Record) -> errands.Goal:
     column, row = last * (state.searches % 2), last * (state.searches // 2 % 2)
     x, z = layout.centre_of(room, column, row)
     is_open = room.heights[column, row] == layout.GROUND and not room.puzzle.present
+    if is_open:  # right into it, since the climber's own eyes see the top of a HIGH block only from far off
+        x, z = x + (_ARRIVED if column else -_ARRIVED), z + (_ARRIVED if row else -_ARRIVED)
     if math.hypot(x - state.x, z - state.z) < (_ARRIVED if is_open else _BESIDE):
         state.searches += 1
         for index in range(state.room_count):
