@@ -41,7 +41,8 @@ Timer = Callable[[], float]  # plays, and returns the seconds it took
 
 
 def random_actions(space: Any, steps: int) -> np.ndarray:
-    return np.random.default_rng(0).uniform(space.low, space.high, (steps, *space.shape)).astype(np.float32)
+    space.seed(0)
+    return np.array([space.sample() for _ in range(steps)])
 
 
 def timer(reset: Callable[[], object], step: Callable[[np.ndarray], object], recording: np.ndarray) -> Timer:
@@ -57,9 +58,9 @@ def timer(reset: Callable[[], object], step: Callable[[np.ndarray], object], rec
     return play
 
 
-def native(games: int, threads: int, steps: int, scripted: bool) -> Timer:
-    """A random driver hardly leaves the start. The scripted one meets bends and kerbs, which take longer to draw."""
-    batch = GameBatch(load_game(GAME, {}), games, threads)
+def native(game: str, parameters: dict[str, Any], games: int, threads: int, steps: int, scripted: bool) -> Timer:
+    """A random player hardly leaves the start. The scripted one meets more, which takes longer to draw."""
+    batch = GameBatch(load_game(game, parameters), games, threads)
     recording = np.random.default_rng(0).uniform(-1, 1, (steps, *batch.buffers.actions.shape)).astype(np.float32)
 
     def step(actions: np.ndarray) -> None:
@@ -74,13 +75,13 @@ def native(games: int, threads: int, steps: int, scripted: bool) -> Timer:
     return timer(lambda: batch.reset(0), step, recording)
 
 
-def vector(games: int, threads: int, steps: int) -> Timer:
-    env = gymnasium.make_vec(GAMES[GAME].gymnasium_id, games, threads=threads)
+def vector(game: str, parameters: dict[str, Any], games: int, threads: int, steps: int) -> Timer:
+    env = gymnasium.make_vec(GAMES[game].gymnasium_id, games, threads=threads, **parameters)
     return timer(lambda: env.reset(seed=0), env.step, random_actions(env.action_space, steps))
 
 
-def single(name: str, steps: int) -> Timer:
-    env = gymnasium.make(name)
+def single(name: str, parameters: dict[str, Any], steps: int) -> Timer:
+    env = gymnasium.make(name, **parameters)
 
     def step(action: np.ndarray) -> None:
         _, _, terminated, truncated, _ = env.step(action)
@@ -99,13 +100,13 @@ def list_cases(games: int, threads: int, steps: int) -> list[tuple[str, int, int
     """Each one's name, games, threads and timer."""
     cases = []
     for used in sorted({1, threads}):
-        cases.append(("GameBatch", games, used, native(games, used, steps, scripted=False)))
-        cases.append(("GameBatch, scripted driver", games, used, native(games, used, steps, scripted=True)))
-    cases.append(("gymnasium.make_vec", games, threads, vector(games, threads, steps)))
-    cases.append(("gymnasium.make", 1, 1, single(GAMES[GAME].gymnasium_id, steps)))
+        cases.append(("GameBatch", games, used, native(GAME, {}, games, used, steps, scripted=False)))
+        cases.append(("GameBatch, scripted driver", games, used, native(GAME, {}, games, used, steps, scripted=True)))
+    cases.append(("gymnasium.make_vec", games, threads, vector(GAME, {}, games, threads, steps)))
+    cases.append(("gymnasium.make", 1, 1, single(GAMES[GAME].gymnasium_id, {}, steps)))
     for count, batch in ((count * threads, batch * threads) for count, batch in POOLS):
         cases.append((f"EnvPool, {batch} a step", count, threads, pool(count, batch, threads, steps)))
-    return [*cases, (f"Gymnasium's {ORIGINAL}", 1, 1, single(ORIGINAL, steps))]
+    return [*cases, (f"Gymnasium's {ORIGINAL}", 1, 1, single(ORIGINAL, {}, steps))]
 
 
 def main() -> None:

@@ -86,6 +86,22 @@ def car_racing(run: TrainedRun, start: float) -> Figures:
     }
 
 
+def tower(run: TrainedRun, start: float) -> Figures:
+    """The last theme is from floor 70, where no preset starts."""
+
+    def floor(model: Path, **parameters: Any) -> str:
+        return f"{playfield.evaluate(model, parameters=parameters).behaviors['Tower'].metrics['floor']:.2f}"
+
+    floors = [episode.measures["floor"] for episode in run.test.behaviors["Tower"].episodes]
+    return {
+        "Mean floor": f"{np.mean(floors):.2f}",
+        "Lowest, median and highest": ", ".join(f"{each:g}" for each in np.percentile(floors, [0, 50, 100])),
+        "In the future theme": floor(run.folder, theme="future"),
+        "On its training towers": floor(run.folder, first_level=0),
+        "Untrained": floor(kept_checkpoints(RunFolder(run.folder))["Tower"][0].path),
+    }
+
+
 class Recipe(NamedTuple):
     targets: list[str]  # each starts from the one before
     measure: Callable[[TrainedRun, float], Figures]
@@ -115,15 +131,16 @@ RECIPES = {
     "wish-encoder": wish("hyperparameters.encoder_sigma=0.005"),
     "wish-architecture": wish("hyperparameters.architecture_rate=0.2"),
     "wish-budget": wish("hyperparameters.architecture_rate=0.2", "hyperparameters.operation_budget=150000"),
+    **{name: Recipe([name], tower) for name in ("tower", "tower-imitate", "tower-original")},
     "cartpole": Recipe(["gym:CartPole-v1"], reward),
     "pendulum": Recipe(["gym:Pendulum-v1"], reward),
 }
 
 
-def try_recipe(recipe: Recipe, seed: int, results: Path) -> Figures:
-    start, folder = time.time(), None
+def try_recipe(recipe: Recipe, seed: int, results: Path, changes: list[str]) -> Figures:
+    start, folder, settings = time.time(), None, [*recipe.settings, *changes]
     for target in recipe.targets:
-        run = playfield.train(target, seed=seed, results_dir=results, initialize_from=folder, settings=recipe.settings)
+        run = playfield.train(target, seed=seed, results_dir=results, initialize_from=folder, settings=settings)
         folder = run.folder
     return {"Seconds": f"{time.time() - start:.1f}"} | recipe.measure(run, start)
 
@@ -133,11 +150,12 @@ def main() -> None:
     parser.add_argument("recipes", nargs="+", choices=RECIPES)
     parser.add_argument("--seeds", type=lambda text: [int(seed) for seed in text.split(",")], default=[1, 2, 3, 4, 5])
     parser.add_argument("--results-dir", type=Path, help="where to keep the runs")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as for `playfield train`")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         for name in options.recipes:
             results = (options.results_dir or Path(temporary)) / name
-            columns = [try_recipe(RECIPES[name], seed, results) for seed in options.seeds]
+            columns = [try_recipe(RECIPES[name], seed, results, options.set) for seed in options.seeds]
             rows = [(figure, *(column[figure] for column in columns)) for figure in columns[0]]
             print_table((name, *(f"Seed {seed}" for seed in options.seeds)), rows)
 

@@ -201,12 +201,16 @@ def test_rnd_tires_of_what_it_has_seen_and_not_of_the_rest():
 
 
 def test_scaling_and_episode_totals_carry_across_updates():
-    recorder = Recorder(agents=1)
-    plain, scaled = (recorder.signal(RND, gamma=0.5, strength=3, scale_rewards=each) for each in (False, True))
+    recorder, twin = Recorder(agents=1), Recorder(agents=1)
+    plain = recorder.signal(RND, gamma=0.5, strength=3)
+    scaled = twin.signal(RND, gamma=0.5, strength=3, scale_rewards=True)
     raw = []
     for end_at in (None, 1):
         rollout, rows = recorder.play(2, end_at)
-        (rewards, figures), (divided, _) = (update(signal, rollout, [rows]) for signal in (plain, scaled))
+        (rewards, figures), (divided, _) = (
+            update(plain, rollout, [rows]),
+            update(scaled, twin.play(2, end_at)[0], [rows]),
+        )
         raw += rewards[rows].tolist()
         assert ("Policy/Rnd Reward" in figures) == (end_at is not None)
     assert figures["Policy/Rnd Reward"] == pytest.approx(3 * sum(raw))

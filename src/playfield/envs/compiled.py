@@ -18,10 +18,9 @@ class CompiledEnvironment(Environment):
     """A behavior's agent `p * count + i` is its player p in instance i."""
 
     def __init__(self, name: str, game: Game, count: int, threads: int = 1, frame_skip: int = 1) -> None:
-        self.name, self.frame_skip = name, frame_skip * game.frame_skip
-        self.batch = GameBatch(game, count, threads, frame_skip)
-        self.behaviors = self.batch.behaviors
-        self.steps_per_second, self.demo_noise = game.steps_per_second / self.frame_skip, game.demo_noise or 0.0
+        self.name, self.batch = name, GameBatch(game, count, threads, frame_skip)
+        self.behaviors, self.frame_skip = self.batch.behaviors, self.batch.frame_skip
+        self.steps_per_second, self.demo_noise = self.batch.steps_per_second, game.demo_noise or 0.0
         self._on_trial: Array | None = None  # the instances whose decisions are waiting, if not all go on for ever
         self._variation, self._varying = Variation(name, game, self.batch.world.rules.dtype), dict[str, Value]()
         self._players: dict[str, slice] = {}

@@ -29,7 +29,7 @@ class GameEnv(gymnasium.Env[Array, Array]):
     def __init__(self, game: str, render_mode: str | None = None, **parameters: Any) -> None:
         self._batch = _one_player_batch(game, 1, 1, parameters)
         self.observation_space, self.action_space = self._batch.observation_spaces[0], self._batch.action_spaces[0]
-        self.metadata = {**self.metadata, "render_fps": self._batch.game.steps_per_second}
+        self.metadata = {**self.metadata, "render_fps": self._batch.steps_per_second}
         self.render_mode = render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
@@ -74,7 +74,7 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_observation_space, self.single_action_space = batch.observation_spaces[0], batch.action_spaces[0]
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.metadata = {**self.metadata, "render_fps": batch.game.steps_per_second, "autoreset_mode": mode}
+        self.metadata = {**self.metadata, "render_fps": batch.steps_per_second, "autoreset_mode": mode}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         if options and "reset_mask" in options:

@@ -37,7 +37,7 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
         if render_mode not in (None, *RENDER_MODES):
             raise ValueError(f"render_mode must be None or one of {RENDER_MODES}, not {render_mode!r}.")
         self._batch, self._random = CheckedBatch(game), np_random()[0]
-        self.metadata = {"name": name, "render_modes": RENDER_MODES, "render_fps": game.steps_per_second}
+        self.metadata = {"name": name, "render_modes": RENDER_MODES, "render_fps": self._batch.steps_per_second}
         self.render_mode = render_mode
         behaviors = [player.behavior.lower() for player in game.players]
         self.possible_agents = [f"{each}_{behaviors[:player].count(each)}" for player, each in enumerate(behaviors)]

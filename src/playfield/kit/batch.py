@@ -28,7 +28,11 @@ class GameBatch:
         self.behaviors = game.behaviors()
         self.world = game.build_world()
         players = [self.behaviors[player.behavior] for player in game.players]
-        self.buffers = _allocate(game, self.world, players, count, frame_skip * game.frame_skip)
+        self.frame_skip = frame_skip * game.frame_skip
+        self.steps_per_second = game.steps_per_second / self.frame_skip
+        if "frame_skip" in self.world.rules.dtype.names:  # its script needs to know how far an action takes it
+            self.world.rules["frame_skip"] = self.frame_skip
+        self.buffers = _allocate(game, self.world, players, count, self.frame_skip)
         sees = any(sensor.kind == "image" for spec in players for sensor in spec.sensors)
         self.cameras = Cameras(game, players, count) if sees else None
         self._advance = Undispatched(loops.compile_advance(game))

@@ -32,21 +32,17 @@ class Intrinsic(LearnedSignal):
         self._settings, self._design = settings, SignalDesign(self.name, policy.design, settings.network_settings)
         self._reader, self._scale = Reader(self._design), ReturnScale(self.gamma)
         self._sums_so_far = compiled(returns_so_far)
-        self._carried = np.zeros((2, 0), np.float32)  # the return and the total of each episode under way
         self._finished_totals = np.zeros(0, np.float32)
 
     def rewards(self, rollout: Rollout) -> Array:
         links = rollout.links[: rollout.size]
-        # The rows that awaited their outcome last time now come first, in the same order.
-        so_far, carried = np.zeros((2, rollout.size), np.float32), self._carried[:, : rollout.size]
-        so_far[:, : carried.shape[1]] = carried
+        so_far = links[f"{self.name}_so_far"].T
         self._reader.update(rollout.inputs, rollout.transition_rows())
         rewards = self._errors(rollout)
         if self._settings.scale_rewards and rewards.any():
             self._scale.divide(rewards, rollout, so_far[0])
         self._limit(rewards)
         self._sums_so_far(rewards, links["following"], so_far[1], 1.0)
-        self._carried = so_far[:, (links["following"] == NONE) & ~links["final"]]
         last_steps = links["following"][links["following"] != NONE]
         self._finished_totals = so_far[1, last_steps[links["final"][last_steps]]]
         return rewards
@@ -63,12 +59,11 @@ class Intrinsic(LearnedSignal):
         return figures
 
     def snapshot(self) -> Tree:
-        return {**super().snapshot(), "scale": weights_of(self._scale), "carried": self._carried.copy()}
+        return {**super().snapshot(), "scale": weights_of(self._scale)}
 
     def restore(self, snapshot: Tree) -> None:
         super().restore(snapshot)
         set_weights(self._scale, snapshot["scale"])
-        self._carried = snapshot["carried"].copy()
 
     @abstractmethod
     def _errors(self, rollout: Rollout) -> Array:

@@ -168,6 +168,8 @@ _LINKS = np.dtype(
         ("reward", np.float32),
         ("group_reward", np.float32),
         ("reward_so_far", np.float32),  # discounted, from the episode's start; see `returns_so_far`
+        ("curiosity_so_far", np.float32, 2),  # the same, and undiscounted
+        ("rnd_so_far", np.float32, 2),
         ("terminal", np.bool_),  # the episode ended here, and was not merely cut short
         ("final", np.bool_),  # this is an episode's last observation
         ("valued", np.bool_),  # `values` holds the current critic's estimate
