@@ -1,17 +1,65 @@
-"""Make the README's clip: the pretrained racer in the test track's hairpins."""
+"""Make the README's clips and the gallery's posters, from the pretrained agents."""
 
+import argparse
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from playfield.envs.catalog import open_environment
+import numpy as np
+from PIL import Image
+
+import playfield.games
 from playfield.formats.video import write_video
-from playfield.run.evaluation import film
+from playfield.games import GAMES
 from playfield.run.players import load_player
+from playfield.viewer.programme import Entry, default_model
+from playfield.viewer.requests import Choice
+from playfield.viewer.staging import Staging
 
-CLIP = Path(__file__).resolve().parents[1] / "docs/images/racer.webp"
-STRIDE, FRAMES = 2, (150, 330)
+IMAGES = Path(__file__).resolve().parents[1] / "docs/images"
+FPS = 25
+
+
+class Shot(NamedTuple):
+    """Times are seconds into the episode."""
+
+    parameters: dict[str, Any]
+    seed: int
+    poster_at: float
+    clip: tuple[float, float] | None = None
+    clip_size: tuple[int, int] = (480, 270)
+
+
+SHOTS = {
+    "racer": Shot({"track": "test"}, 0, 8.0, (6.0, 13.2), (560, 316)),
+    "hummingbird": Shot({}, 0, 3.0),
+    "chase": Shot({}, 0, 2.0),
+    "car-racing": Shot({}, 0, 4.0),
+    "tower": Shot({"starting_floor": 10}, 0, 3.0, (0.0, 8.0), (400, 225)),
+}
+
+
+def frames(game: str, start: float) -> Iterator[Image.Image]:
+    shot, model = SHOTS[game], default_model(game)
+    staging = Staging(Entry(game, model, game, parameters=shot.parameters), Choice(entry=game), load_player(model))
+    staging.begin(shot.seed)
+    staging.advance(start)
+    while True:
+        yield Image.fromarray(staging.table.picture(0, game == "racer", None))
+        staging.advance(1 / FPS)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("games", nargs="+", choices=GAMES)
+    for game in parser.parse_args().games:
+        shot, folder = SHOTS[game], Path(playfield.games.__file__).with_name(game.replace("-", "_"))
+        next(frames(game, shot.poster_at)).resize((768, 432)).save(folder / f"{game}.webp", quality=75)
+        if shot.clip:
+            played = itertools.islice(frames(game, shot.clip[0]), round((shot.clip[1] - shot.clip[0]) * FPS))
+            write_video(IMAGES / f"{game}.webp", (np.asarray(each.resize(shot.clip_size)) for each in played), FPS)
+
 
 if __name__ == "__main__":
-    with open_environment("racer", parameters={"track": "test"}) as game:
-        frames = film(game, load_player("pretrained:racer").actors(game, 0), 0, size=(560, 316), stride=STRIDE)
-        write_video(CLIP, itertools.islice(frames, *FRAMES), fps=game.steps_per_second / STRIDE)
+    main()

@@ -1,7 +1,13 @@
 import pytest
 import torch
+from browsers import CHROMIUM, HOW_TO_GET_CHROMIUM
 
 torch.set_num_threads(1)  # as in a run; test processes would otherwise fight over the cores
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not CHROMIUM:
+        terminalreporter.write_line(HOW_TO_GET_CHROMIUM)
 
 
 @pytest.fixture

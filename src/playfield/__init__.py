@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from playfield.run.reports.findings import report
     from playfield.run.tournaments import tournament
     from playfield.run.training import train
+    from playfield.viewer.launching import play, watch
 
 __all__ = [
     "PlayfieldError",
@@ -28,11 +29,13 @@ __all__ = [
     "list_all",
     "merge_demos",
     "parallel_env",
+    "play",
     "record_demo",
     "report",
     "tournament",
     "train",
     "trim_demo",
+    "watch",
 ]
 __version__ = "0.1.0"
 
@@ -46,6 +49,7 @@ _MODULES = {
     "tournament": "run.tournaments",
     "train": "run.training",
     **dict.fromkeys(["demo_info", "merge_demos", "record_demo", "trim_demo"], "run.demos"),
+    **dict.fromkeys(["play", "watch"], "viewer.launching"),
 }
 
 for _name, _game in GAMES.items():

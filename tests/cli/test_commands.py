@@ -25,8 +25,9 @@ def test_piped_training_prints_plain_lines_and_a_summary(capsys):
 def test_the_suggested_commands_work_whatever_the_names(capsys):
     main(["train", "racer", "--run-id", "my rün; [b]$x", "--results-dir", "all runs", *tiny_arguments()])
     lines = capsys.readouterr().out.partition("Next:\n")[2].splitlines()
-    watch, _, more = (shlex.split(line[18:])[1:] for line in lines)
-    assert main([*watch, "--episodes", "1"]) == main(more) == 0
+    watch, film, _, more = (shlex.split(line[18:])[1:] for line in lines)
+    assert watch == ["watch", "all runs/my rün; [b]$x"]
+    assert main([*film, "--episodes", "1"]) == main(more) == 0
     assert Path("all runs/my rün; [b]$x/episode.mp4").exists()
     assert "at step 8,192" in capsys.readouterr().out
 

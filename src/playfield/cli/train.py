@@ -110,7 +110,8 @@ def _summary(run: "TrainedRun", target: str, video: Path | None) -> str:
         limits = [getattr(each.hyperparameters, "generations", None) for each in run.config.behaviors.values()]
         if generations := max(filter(None, limits), default=0):
             resume += ["--set", f"hyperparameters.generations={2 * generations}"]
-    watch = {"Watch it play": ["playfield", "eval", run.folder, "--video", run.folder / "episode.mp4"]}
+    watch = {"Watch it play": ["playfield", "watch", run.folder]}
+    watch["Make a video"] = ["playfield", "eval", run.folder, "--video", run.folder / "episode.mp4"]
     others = {"See its curves": ["tensorboard", "--logdir", saving.results_dir], "Train it more": resume}
     return "\n".join([*lines, next_steps({**(watch if run.has_model else {}), **others})])
 

@@ -1,6 +1,6 @@
 """Write .demo files in the form that Unity's recorder does now."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from playfield.formats import messages
 from playfield.formats.files import replacing
 from playfield.formats.messages import prefixed
 from playfield.formats.observations import ObservationReader, describe_sensor, fill
+from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -17,13 +18,15 @@ from playfield.spec.steps import Array
 
 def write_demo(path: Path, demonstration: Demonstration) -> None:
     """Replace `path` in one step. A demonstration that is over the reader's limits is refused."""
+    name = demonstration.name
     try:
         if not 0 < len(demonstration) <= layout.MAX_RECORDS:
             raise ValueError(f"it must have from 1 to {layout.MAX_RECORDS:,} records, not {len(demonstration):,}")
         layout.require_few_sensors(len(demonstration.spec.sensors))
         layout.require_within_limits(demonstration.spec, len(demonstration), layout.MAX_BYTES)
         with replacing(path) as temporary, temporary.open("wb") as file:
-            file.write(_meta(demonstration).ljust(layout.META_SLOT, b"\0") + _brain(demonstration))
+            meta = meta_slot(name, len(demonstration), demonstration.episode_count, demonstration.reward_mean())
+            file.write(meta + brain_header(name, demonstration.spec))
             for record in _records(demonstration):
                 file.write(prefixed(record))
                 if len(record) > layout.MAX_RECORD_BYTES or file.tell() > layout.MAX_BYTES:
@@ -33,23 +36,23 @@ def write_demo(path: Path, demonstration: Demonstration) -> None:
         raise PlayfieldError(f"Can't write {path}: {error}.") from error
 
 
-def _meta(demonstration: Demonstration) -> bytes:
+def meta_slot(name: str, records: int, episodes: int, mean_reward: float | None) -> bytes:
     meta = messages.DemonstrationMeta(
         api_version=layout.API_VERSION,
-        name=demonstration.name[: layout.META_SLOT],
-        records=len(demonstration),
-        episodes=demonstration.episode_count,
-        mean_reward=demonstration.reward_mean(),
+        name=name[: layout.META_SLOT],
+        records=records,
+        episodes=episodes,
+        mean_reward=mean_reward,
     )
     while meta.ByteSize() >= layout.META_SLOT:
         meta.name = meta.name[:-1]
-    return prefixed(meta.SerializeToString())
+    return prefixed(meta.SerializeToString()).ljust(layout.META_SLOT, b"\0")
 
 
-def _brain(demonstration: Demonstration) -> bytes:
-    sensors, actions = demonstration.spec.sensors, demonstration.spec.actions
+def brain_header(name: str, spec: BehaviorSpec) -> bytes:
+    sensors, actions = spec.sensors, spec.actions
     brain = messages.BrainParameters(
-        brain_name=demonstration.name,
+        brain_name=name,
         action_spec={
             "continuous": actions.continuous,
             "branch_count": len(actions.branches),
@@ -60,28 +63,51 @@ def _brain(demonstration: Demonstration) -> bytes:
     return prefixed(brain.SerializeToString())
 
 
-def _records(demonstration: Demonstration) -> Iterator[bytes]:
+class RecordEncoder:
     """A record holds the action that led to its observation, and what came of that action."""
 
+    def __init__(self, spec: BehaviorSpec) -> None:
+        self._record = messages.AgentInfoActionPair()
+        self._record.agent_info.observations.extend(map(describe_sensor, spec.sensors))
+        for observation in self._record.agent_info.observations:
+            ObservationReader(observation)  # which raises if it is over a limit
+
+    def encode(
+        self,
+        episode: int,
+        observations: Iterable[Array],
+        masks: Array | None,
+        last_action: tuple[Array, Array],
+        reward: float,
+        done: bool,
+        cut_short: bool,
+    ) -> bytes:
+        info, action = self._record.agent_info, self._record.action
+        # A new id is all that shows where an unfinished episode stops.
+        info.id, info.reward, info.done, info.max_step_reached = episode + 1, reward, done, cut_short
+        if masks is not None:
+            info.forbidden[:] = (~masks).tolist()
+        for observation, values in zip(info.observations, observations, strict=True):
+            fill(observation, values)
+        action.continuous[:], action.discrete[:] = last_action[0].tolist(), last_action[1].tolist()
+        return self._record.SerializeToString()
+
+
+def _records(demonstration: Demonstration) -> Iterator[bytes]:
     def lagged(values: Array) -> Array:
         return np.roll(values, 1, axis=0)  # the zeros of an episode's last row go to the next one's first
 
     rewards, actions = lagged(demonstration.rewards), demonstration.actions
     continuous, discrete = lagged(actions.continuous), lagged(actions.discrete)
     done, cut_short = lagged(demonstration.terminal | demonstration.truncated), lagged(demonstration.truncated)
-    record = messages.AgentInfoActionPair()
-    info, action = record.agent_info, record.action
-    info.observations.extend(map(describe_sensor, demonstration.spec.sensors))
-    for observation in info.observations:
-        ObservationReader(observation)  # which raises if it is over a limit
-    columns = list(zip(info.observations, demonstration.observations, strict=True))
+    encoder, masks = RecordEncoder(demonstration.spec), demonstration.masks
     for row in range(len(demonstration)):
-        # A new id is all that shows where an unfinished episode stops.
-        info.id, info.reward = demonstration.episodes.item(row) + 1, rewards.item(row)
-        info.done, info.max_step_reached = done.item(row), cut_short.item(row)
-        if demonstration.masks is not None:
-            info.forbidden[:] = (~demonstration.masks[row]).tolist()
-        for observation, values in columns:
-            fill(observation, values[row])
-        action.continuous[:], action.discrete[:] = continuous[row].tolist(), discrete[row].tolist()
-        yield record.SerializeToString()
+        yield encoder.encode(
+            demonstration.episodes.item(row),
+            [values[row] for values in demonstration.observations],
+            None if masks is None else masks[row],
+            (continuous[row], discrete[row]),
+            rewards.item(row),
+            done.item(row),
+            cut_short.item(row),
+        )

@@ -40,5 +40,10 @@ def pretrained() -> dict[str, list[Path]]:
     return models
 
 
+def posters() -> dict[str, Path]:
+    """A picture of each game, by its name."""
+    return _by_name("*/*.webp")
+
+
 def _by_name(pattern: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(__file__).parent.glob(pattern), key=lambda path: path.stem)}

@@ -71,6 +71,16 @@ class GameBatch:
         smallest = 1 + int(_SECONDS_PER_THREAD / self._seconds_each)
         return sum(map_slices(timed_advance, self.count, self.threads, smallest))
 
+    def foresee(self, actions: Array) -> list[Array]:
+        """The first instance now, and after each frame that these actions [players, parts] would play, as arrays of one
+        state. The batch stays as it is.
+        """
+        buffers, now = loops.Buffers(*(each.copy() for each in self.buffers)), self.buffers.states[:1].copy()
+        buffers.actions[:, 0] = actions
+        self._advance(buffers, self.world, 0, 1, False)
+        skipped = buffers.states["steps"][0] - now["steps"][0] - 1
+        return [now, *(buffers.skipped_states[frame : frame + 1] for frame in range(skipped)), buffers.states[:1]]
+
     def vary(self, spreads: Mapping[str, Spread]) -> None:
         """Have each instance draw these parameters for itself, from its next episode on. Nothing checks them."""
         self.buffers = self.buffers._replace(draws=draw_table(spreads, self.buffers.rules.dtype))
@@ -120,7 +130,7 @@ class GameBatch:
         """A new uint8 [height, width, 3] picture of an instance, or of its last `ending`. The first one compiles."""
         states = self.buffers.final_states if ending else self.buffers.states
         rules = loops.rules_of(self.buffers, self.world, instance, ending)
-        return self._renderer.picture(states[instance], width, height, rules)
+        return self.renderer.picture(states[instance], width, height, rules)
 
     def skipped_pictures(self, width: int = 960, height: int = 540) -> list[Array]:
         """Of the frames that the first instance passed over in its last step."""
@@ -128,10 +138,10 @@ class GameBatch:
         now = (self.buffers.final_states if ending else self.buffers.states)["steps"][0]
         rules = loops.rules_of(self.buffers, self.world, 0, ending)
         frames = (now - 1) % (len(self.buffers.skipped_states) + 1) if now else 0
-        return [self._renderer.picture(state, width, height, rules) for state in self.buffers.skipped_states[:frames]]
+        return [self.renderer.picture(state, width, height, rules) for state in self.buffers.skipped_states[:frames]]
 
     @cached_property
-    def _renderer(self) -> Renderer:
+    def renderer(self) -> Renderer:
         return Renderer(self.game, self.world)
 
 

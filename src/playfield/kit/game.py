@@ -1,6 +1,7 @@
 """The base of every game: a state record, and plain Python functions that play one instance."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
@@ -8,8 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from playfield.config.fields import Whole
 from playfield.kit.art import Art
+from playfield.kit.blending import Motion
+from playfield.kit.controls import Control, Label, plain_action, plain_controls, plain_labels
 from playfield.kit.scene import DEFAULT_MAX_SHAPES, Scene
-from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.behavior import ActionSpec, BehaviorSpec
 from playfield.spec.steps import Array
 
 Record = Any  # a NumPy record, whose fields are known only at run time
@@ -71,6 +74,10 @@ class Game(ABC):
     art: ClassVar[Art | None] = None  # the meshes and textures of a 3D picture
     max_shapes: ClassVar[int] = DEFAULT_MAX_SHAPES  # in one picture
     camera_samples: ClassVar[int] = 1  # in each pixel of an image sensor, or `areas.EXACT`
+    cameras: tuple[str, ...] = ()  # the names of those that `draw` has, which it chooses by `scene.viewpoint`
+    draws_senses: ClassVar[bool] = False  # what `scene.senses` is, unless a viewer says
+    motion: ClassVar[Motion] = Motion()
+    playing_camera: ClassVar[int] = 0  # the one that a person starts with
 
     def __init__(self, parameters: GameParameters) -> None:
         self.parameters = parameters
@@ -92,6 +99,21 @@ class Game(ABC):
         layout = [(name, np.float32 if isinstance(value, float) else np.int64) for name, value in numbers.items()]
         rules = np.rec.array([tuple(numbers.values())], dtype=np.dtype(layout, align=True))
         return World(rules[0], self.build_levels())
+
+    def labels(self, player: int) -> list[Label]:
+        """What a viewer calls each part of the player's action."""
+        return plain_labels(self._actions_of(player))
+
+    def controls(self, player: int) -> list[Control]:
+        """The keys that a person plays with. Override it together with `obey`."""
+        return plain_controls(self._actions_of(player), self.labels(player))
+
+    def obey(self, state: Record, player: int, held: Mapping[str, int]) -> Sequence[float]:
+        """The action that a person means, given -1, 0 or 1 for each of the `controls`. It isn't compiled."""
+        return plain_action(self._actions_of(player), self.labels(player), held)
+
+    def _actions_of(self, player: int) -> ActionSpec:
+        return self.behaviors()[self.players[player].behavior].actions
 
     def state_dtype(self) -> np.dtype[np.void]:
         own = [("random", "u8"), ("level", "i8"), ("steps", "i8"), ("outcomes", "f4", (len(self.players),))]
@@ -130,3 +152,7 @@ class Game(ABC):
     @staticmethod  # noqa: B027  (a game trains without it)
     def draw(state: Record, world: World, scene: Scene, /) -> None:
         """List a camera and shapes in `scene` with the functions of `kit.scene`, and leave `state` as it is."""
+
+    @staticmethod  # noqa: B027
+    def draw_rival(state: Record, rival: Record, world: World, scene: Scene, /) -> None:
+        """Add to what `draw` listed the ghost of a rival, who plays the same level in a game of its own."""

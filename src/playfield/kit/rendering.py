@@ -1,7 +1,7 @@
 """Pictures of a game for people: its `draw` and the rasteriser it needs, compiled when the first one is asked for."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,15 @@ from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
 
+class Framing(NamedTuple):
+    """What a viewer can ask of a picture."""
+
+    camera: int = 0
+    senses: bool | None = None  # None is the game's choice
+    phase: float = 0.0
+    rival: Record = None
+
+
 class Renderer:
     """Makes one picture at a time."""
 
@@ -23,17 +32,24 @@ class Renderer:
             raise PlayfieldError(f"{type(game).__name__} can't be drawn. Give it a `draw` method.")
         self.game, self.world, self.scene = game, world, new_scene(game.max_shapes)
         # Compiled apart, so that all games share the rasterisers, and editing `draw` doesn't compile them again.
-        self._draw = compiled(game.draw)
+        self._draw, self._draw_rival = compiled(game.draw), compiled(game.draw_rival)
         self._prepared_for: tuple[int, bool] | None = None
         self._rasterise: Any = None
         self._canvas: Any = None
 
-    def picture(self, state: Record, width: int, height: int, rules: Record = None) -> Array:
+    def picture(
+        self, state: Record, width: int, height: int, rules: Record = None, framing: Framing | None = None
+    ) -> Array:
         """`rules` are the instance's, if it has its own."""
         if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
             raise PlayfieldError(f"A picture's sides must be 1 to {MAX_SIDE:,} pixels, not {width} x {height}.")
         clear(self.scene, width, height)
-        self._draw(state, self.world if rules is None else World(rules, self.world.levels), self.scene)
+        scene, world = self.scene, self.world if rules is None else World(rules, self.world.levels)
+        scene.viewpoint, senses, scene.phase, rival = framing or Framing()
+        scene.senses = self.game.draws_senses if senses is None else senses
+        self._draw(state, world, scene)
+        if rival is not None:
+            self._draw_rival(state, rival, world, scene)
         if self.scene.solid_count and not self.scene.in_perspective:
             raise PlayfieldError("A scene with solids needs a 3D camera. Call `perspective` first.")
         if self._prepared_for != (width, self.scene.in_perspective):

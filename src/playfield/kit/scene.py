@@ -32,6 +32,10 @@ def new_scene(max_shapes: int = DEFAULT_MAX_SHAPES) -> Scene:
     """An empty scene with room for this many shapes, of 8 corners and 8 letters on average, and as many solids."""
     layout = [
         ("background", "u4"),
+        # What a viewer asks of `draw`:
+        ("viewpoint", "i8"),  # which of the game's `cameras`
+        ("senses", "?"),  # whether to show what the player senses, such as its rays
+        ("phase", "f8"),  # the share of the next step that has passed, for what is animated by `state.steps`
         ("half_size", "f4", (2,)),  # of the picture, where its shorter side is 1 long
         ("stretch", "f4"),  # how much wider than true the flat shapes are painted
         ("camera", "f4", (5,)),  # x, z, span, and its angle's cosine and sine
@@ -72,6 +76,7 @@ def clear(scene: Scene, width: int, height: int) -> None:
     """Empty the scene, for a picture of this many pixels. The kit does so before each `draw`."""
     scene.count = scene.solid_count = scene.background = 0
     scene.in_perspective, scene.stretch = False, 1.0
+    scene.viewpoint, scene.senses, scene.phase = 0, False, 0.0
     scene.half_size[0], scene.half_size[1] = width / min(width, height) / 2, height / min(width, height) / 2
     camera(scene, 0.0, 0.0, SCREEN_SPAN)
 
@@ -97,7 +102,7 @@ def camera(scene: Scene, x: float, z: float, span: float, angle: float = 0.0) ->
     """
     view = scene.camera
     view[0], view[1], view[2], view[3], view[4] = x, z, span, math.cos(angle), math.sin(angle)
-    scene.pinned, scene.origin[0], scene.origin[1] = False, 0.0, 0.0
+    unpin(scene)
 
 
 def stretch(scene: Scene, factor: float) -> None:
@@ -110,6 +115,11 @@ def pin(scene: Scene, across: float, up: float) -> None:
     """Put the shapes that follow on the screen, in screen units from a place such as `LEFT, TOP`."""
     scene.pinned = True
     scene.origin[0], scene.origin[1] = across * scene.half_size[0] * SCREEN_SPAN, up * scene.half_size[1] * SCREEN_SPAN
+
+
+def unpin(scene: Scene) -> None:
+    """Put the shapes that follow in the world again."""
+    scene.pinned, scene.origin[0], scene.origin[1] = False, 0.0, 0.0
 
 
 def in_view(scene: Scene, x: float, z: float, radius: float) -> bool:

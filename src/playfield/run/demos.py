@@ -65,7 +65,7 @@ def record_demo(
 
     if noise is not None and not 0 <= noise <= 1:
         raise PlayfieldError(f"noise is a probability, from 0 to 1, not {noise}.")
-    path, player = _claim(output, force), load_player(os.fspath(model))
+    path, player = claim_demo(output, force), load_player(os.fspath(model))
     env, origin = choose_game(player, env)
     parameters = {**(origin.parameters if origin else {}), **(parameters or {})}
 
@@ -101,7 +101,7 @@ def trim_demo(
     force: bool = False,
 ) -> DemoInfo:
     """Keep those of `episodes` that earned `min_reward` or more and, if `finished`, were recorded to their end."""
-    path, whole = _claim(output, force), read_demos(Path(demo), pairing)
+    path, whole = claim_demo(output, force), read_demos(Path(demo), pairing)
     rewards, kept = whole.episode_rewards(), np.arange(whole.episode_count)[episodes]
     if min_reward is not None:
         kept = kept[rewards[kept].astype(np.float32) >= np.float32(min_reward)]  # as precise as the file is
@@ -121,11 +121,11 @@ def merge_demos(
     """Join files, or folders of them, whose sensors and actions agree."""
     if not demos:
         raise PlayfieldError("Name the demonstrations to merge.")
-    path = _claim(output, force)
+    path = claim_demo(output, force)
     return _save(path, join([read_demos(Path(demo), pairing) for demo in demos], [os.fspath(demo) for demo in demos]))
 
 
-def _claim(output: PathLike, force: bool) -> Path:
+def claim_demo(output: PathLike, force: bool) -> Path:
     """Checked before any work is done. What is there may be someone's hour of play."""
     path = Path(output)
     if path.suffix != ".demo":

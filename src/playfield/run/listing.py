@@ -14,11 +14,11 @@ def list_all(results_dir: str | os.PathLike[str] = "results") -> dict[str, dict[
     return {
         "games": {name: game.summary for name, game in GAMES.items()},
         "presets": {name: path.read_text("utf-8").partition("\n")[0].lstrip("# ") for name, path in presets().items()},
-        "runs": {str(run.path): _describe(run) for run in runs_in(Path(results_dir))},
+        "runs": {str(run.path): describe_run(run) for run in runs_in(Path(results_dir))},
     }
 
 
-def _describe(run: RunFolder) -> str:
+def describe_run(run: RunFolder) -> str:
     try:
         status: dict[str, Any] = run.read_log("training_status")
         finals = {name: own["final_checkpoint"] for name, own in status.items() if own.get("final_checkpoint")}

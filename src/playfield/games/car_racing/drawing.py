@@ -1,12 +1,11 @@
 """The observation, which is laid out as Gymnasium's, and a picture for people."""
 
-import math
-
 from playfield.games.car_racing import dashboard, scenery
 from playfield.games.car_racing.car import WHEEL_HALF_WIDTH, WHEEL_PLACES
 from playfield.games.car_racing.scenery import BLACK, GRASS, LIGHT_GRASS, PAINT, WHITE, on_car
 from playfield.kit.areas import EXACT
 from playfield.kit.game import TICK, Record, World
+from playfield.kit.maps import corner_map
 from playfield.kit.scene import (
     BOTTOM,
     CENTRE,
@@ -23,9 +22,12 @@ from playfield.kit.scene import (
     pin,
     stretch,
     text,
+    unpin,
 )
 
 SAMPLES = EXACT
+CAMERAS = "North up", "Turning", "Wide"
+_TURNING, _WIDE = 1, 2
 
 _WINDOW_WIDTH, _WINDOW_HEIGHT = dashboard.WIDTH, 800  # the pixels that Gymnasium shrinks to an observation
 _FIRST_ZOOM, _ZOOM = 0.6, 16.2  # those pixels in a unit of the world, at the start and from a second later
@@ -34,7 +36,7 @@ _SPAN, _LEAD = 60.0, 0.1  # of the picture for people, and the seconds by which 
 _NO_GRAIN = 1e-3
 _PANEL, _DIM, _VISITED, _GLASS, _MUD = 0x10151F, 0x9FB0C3, 0x4ADE80, 0x16283C, 0x4A3812
 _CALM_GRASS = 0x4A9A4E, 0x52A856
-_MAP_SIZE, _DASHBOARD_UNIT = 24.0, 0.085
+_DASHBOARD_UNIT, _GHOST = 0.085, 0x5EC8FF
 
 
 def look(state: Record, world: World, player: int, scene: Scene) -> None:
@@ -53,9 +55,12 @@ def look(state: Record, world: World, player: int, scene: Scene) -> None:
 
 
 def draw(state: Record, world: World, scene: Scene) -> None:
-    """The camera doesn't turn with the car, which would make a spin dizzying."""
+    """By default the camera doesn't turn with the car, which would make a spin dizzying."""
     x, y = state.x + _LEAD * state.velocity[0], state.y + _LEAD * state.velocity[1]
-    camera(scene, x, y, _SPAN * _ZOOM * _grain(state))
+    span, angle = _SPAN * _ZOOM * _grain(state) * (2.0 if scene.viewpoint == _WIDE else 1.0), 0.0
+    if scene.viewpoint == _TURNING:
+        (x, y), angle = on_car(state, 0.0, span / 4), -state.angle
+    camera(scene, x, y, span, angle)
     scenery.draw_field(scene, x, y, _NO_GRAIN, *_CALM_GRASS)
     scenery.draw_road(scene, state, x, y, _NO_GRAIN)
     _draw_skids(scene, state)
@@ -66,6 +71,14 @@ def draw(state: Record, world: World, scene: Scene) -> None:
         line(scene, *on_car(state, 0.0, back), *on_car(state, 0.0, front), width, colour)
     _draw_instruments(scene, state)
     _draw_map(scene, state)
+
+
+def draw_rival(state: Record, rival: Record, world: World, scene: Scene) -> None:
+    unpin(scene)
+    scenery.draw_hull(scene, scenery.pose_of(rival), faded(_GHOST, 0.7), _NO_GRAIN)
+    x, y, scale, _, _ = corner_map(state.track[: state.tile_count])
+    pin(scene, RIGHT, TOP)
+    disc(scene, x + rival.x * scale, y + rival.y * scale, 1.0, _GHOST)
 
 
 def _grain(state: Record) -> float:
@@ -104,12 +117,7 @@ def _draw_instruments(scene: Scene, state: Record) -> None:
 
 def _draw_map(scene: Scene, state: Record) -> None:
     track = state.track[: state.tile_count]
-    left, right, bottom, top = math.inf, -math.inf, math.inf, -math.inf
-    for point in track:
-        left, right, bottom, top = min(left, point[0]), max(right, point[0]), min(bottom, point[1]), max(top, point[1])
-    scale = _MAP_SIZE / max(right - left, top - bottom)
-    width, height = (right - left) * scale + 7.0, (top - bottom) * scale + 7.0
-    x, y = -6.5 - right * scale, -6.5 - top * scale  # where the world's origin is on the screen
+    x, y, scale, width, height = corner_map(track)
     pin(scene, RIGHT, TOP)
     box(scene, -3.0 - width / 2, -3.0 - height / 2, width, height, _PANEL, 0.0, 2.2)
     for tile in range(len(track)):

@@ -22,7 +22,8 @@ _COLOURS, _NAMES = (ATTACKER_COLOUR, DEFENDER_COLOUR), ("ATTACKER", "DEFENDER")
 _WINS = ("ATTACKER WINS", "DEFENDER WINS")
 NIGHT, _FLOOR, _WALL, _WALL_TOP = 0x1A2233, 0xF2ECDD, 0x66739B, 0xA9B6DC
 _WALL_HEIGHT, _RIM = 1.5, 0.8
-_FIELD_OF_VIEW, _TILT = math.radians(30), math.radians(48)
+CAMERAS = "Tilted", "From above", "Low"
+_FIELD_OF_VIEW, _TILTS = math.radians(30), (math.radians(48), math.radians(85), math.radians(28))
 _HUD_HEIGHT = 11.0
 
 
@@ -40,7 +41,7 @@ def draw(state: Record, world: World, scene: Scene) -> None:
     shadows(scene, 0.01)
     for wall in world.levels.walls:
         _draw_wall(scene, (wall[0], wall[1], wall[2], wall[3]), 2 * WALL_RADIUS, _WALL_HEIGHT)
-    goal, seconds = state.pieces[GOAL], state.steps * rules.decision_ticks * TICK
+    goal, seconds = state.pieces[GOAL], (state.steps + scene.phase) * rules.decision_ticks * TICK
     solid(scene, _GEM, _standing(goal.x, 0.3 + 0.2 * math.sin(3 * seconds), goal.z, seconds, rules.goal_radius), WHITE)
     for player in range(2):
         _draw_runner(scene, state.pieces[player], player, rules.runner_radius, seconds)
@@ -57,7 +58,7 @@ def draw(state: Record, world: World, scene: Scene) -> None:
 
 def _camera(scene: Scene, half_width: float, half_depth: float) -> Pose:
     """As near as it can be, with every corner of the arena in the picture and under the HUD."""
-    _, right, up, forward = posed((0.0, 0.0, 0.0), 0.0, _TILT)
+    _, right, up, forward = posed((0.0, 0.0, 0.0), 0.0, _TILTS[scene.viewpoint])
     slope = 2 * math.tan(_FIELD_OF_VIEW / 2)
     across, below = slope * (scene.half_size[0] - 0.02), slope * (scene.half_size[1] - 0.02)
     above = slope * (scene.half_size[1] - _HUD_HEIGHT / SCREEN_SPAN)

@@ -8,6 +8,7 @@ from playfield.games.hummingbird.flight import beak_tip
 from playfield.games.hummingbird.hud import BIRD_COLOURS, draw_hud
 from playfield.games.hummingbird.island import BALLS, CROWN, FIRST_BUSH, FLOWERS_ON_A_PLANT, TRUNK_RADIUS, petals_of
 from playfield.games.hummingbird.island_models import CALYX, GOLDEN_ANGLE, STEM_GREEN, STEM_HEIGHT
+from playfield.games.hummingbird.senses import RAYS
 from playfield.kit.art import PLAIN, Art
 from playfield.kit.game import Record, World
 from playfield.kit.poses import ZERO, Pose, Y, aimed, posed, stretched, within
@@ -16,6 +17,9 @@ from playfield.kit.solids import NO_SHADOWS, WHITE, apparent_size, fog, light, p
 from playfield.kit.vectors import Vector, cross, dot, facing, flattened, length, minus, moved, unit, vector
 
 FULL, EMPTY = 0xFF2438, 0x3D7BFF
+CAMERAS = "Beside", "Behind", "Far"
+BEHIND, _FAR = 1, 2
+_RAY, _WAY = 0x5EE6FF, 0xFFD23F
 
 ART = Art()
 HEADS, _BODIES, _TAILS, _WINGS = (
@@ -43,7 +47,7 @@ _Sight = tuple[Vector, Vector]  # the camera's position and the bird's
 
 def draw(state: Record, world: World, scene: Scene) -> None:
     rules = world.rules
-    eye = _camera(state, rules)
+    eye = _behind(state, rules) if scene.viewpoint == BEHIND else _beside(state, rules, scene.viewpoint == _FAR)
     perspective(scene, eye, math.radians(52), 0.5 * rules.bird_radius)
     light(scene, (0.45, 0.8, -0.4), 0x8F856B, 0xA3ADBD, 0x858F73)
     sky(scene, 0x4A9CF0, 0xD5EEFB)
@@ -57,10 +61,33 @@ def draw(state: Record, world: World, scene: Scene) -> None:
         _draw_plant(scene, state, rules, plant, sight)
     for player in range(len(state.outcomes)):
         _draw_bird(scene, state, rules, player)
+    if scene.senses:
+        _draw_senses(scene, state, world)
     draw_hud(scene, state, rules)
 
 
-def _camera(state: Record, rules: Record) -> Pose:
+def _behind(state: Record, rules: Record) -> Pose:
+    """It looks along the beak from over the bird's head, so that what is ahead on screen is ahead of the bird."""
+    bird, reach = state.birds[0], 1.0 * rules.bird_radius
+    tip, way = beak_tip(bird, rules), facing(1.0 * bird.yaw, 0.7 * bird.pitch)
+    x, y, z = moved(moved(tip, way, -8.5 * reach), Y, 2.6 * reach)
+    eye = x, max(y, reach), z
+    return aimed(eye, minus(moved(tip, way, 10.0 * reach), eye))
+
+
+def _draw_senses(scene: Scene, state: Record, world: World) -> None:
+    """The way to the first bird's flower and, in Unity's layout, a lone bird's rays."""
+    bird, rays, thickness = state.birds[0], state.rays[0], 0.02 * world.rules.bird_radius
+    shadows(scene, NO_SHADOWS)
+    for ray in range(-1, RAYS if world.levels and len(state.outcomes) == 1 else 0):
+        start, end, colour = beak_tip(bird, world.rules), vector(state.flowers[bird.target].centre), _WAY
+        if ray >= 0:
+            start, reach = vector(bird.position), min(rays.other[ray], rays.boundary[ray], 1.0 * world.rules.ray_length)
+            end, colour = moved(start, (rays.x[ray], rays.y[ray], rays.z[ray]), reach), _RAY
+        rod(scene, start, end, thickness, colour, _STALK)
+
+
+def _beside(state: Record, rules: Record, is_far: bool) -> Pose:
     """It swings to the side near a flower, where the bird would hide its own beak."""
     bird, nearest = state.birds[0], math.inf
     tip, reach = beak_tip(bird, rules), 1.0 * rules.bird_radius
@@ -68,7 +95,7 @@ def _camera(state: Record, rules: Record) -> Pose:
         nearest = min(nearest, length(minus(vector(state.flowers[flower].centre), tip)))
     closeness = 1.0 / (1.0 + (nearest / 0.2) ** 2)
     way = facing(bird.yaw - 0.35 - 0.75 * closeness, 0.1 * bird.pitch - 0.09 * max(tip[1] - 1.0, 1.0))
-    x, y, z = moved(tip, way, (2.4 * closeness - 8.0) * reach)
+    x, y, z = moved(tip, way, (2.4 * closeness - 8.0) * reach * (4.0 if is_far else 1.0))
     eye = x, max(y, reach), z
     return aimed(eye, minus(moved(tip, Y, (1.0 - 0.9 * closeness) * reach), eye))
 
@@ -146,7 +173,8 @@ def _draw_bird(scene: Scene, state: Record, rules: Record, player: int) -> None:
     neck = moved(beak_tip(bird, rules), forward, -BEAK_TIP * size)
     lean = 0.4 * math.tanh(dot(vector(bird.velocity), facing(yaw, 0.0)))
     body = _sized(posed(neck, yaw, lean - 0.75 - 0.45 * pitch, -0.35 * bird.yawing), size)
-    beat = 2.4 * state.steps + player  # far slower than life, or every picture would catch the same stroke
+    # Far slower than life, or every picture would catch the same stroke. Between steps it fits in a beat more.
+    beat = 2.4 * state.steps + (2.4 + math.tau) * scene.phase + player
     solid(scene, HEADS[player], _sized(posed(neck, yaw, -pitch, 0.0), size), WHITE)
     solid(scene, _BODIES[player], body, WHITE)
     solid(scene, _TAILS[player], within(body, posed(RUMP, 0.0, 0.2 + 0.12 * math.sin(beat), 0.0)), WHITE)

@@ -1,8 +1,13 @@
 """The hummingbird's parts, put together for the kit."""
 
+from collections.abc import Mapping
+
 from playfield.games.hummingbird import drawing, pilot, rules, senses
 from playfield.games.hummingbird.parameters import HummingbirdParameters
-from playfield.kit.game import TICK, Game, Player
+from playfield.kit.blending import Motion
+from playfield.kit.controls import Control, Label
+from playfield.kit.game import TICK, Game, Player, Record
+from playfield.kit.poses import combined, posed
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 
 
@@ -18,6 +23,11 @@ class Hummingbird(Game):
     script = staticmethod(pilot.steer)
     draw = staticmethod(drawing.draw)
     art = drawing.ART
+    cameras, playing_camera = drawing.CAMERAS, drawing.BEHIND
+    motion = Motion(
+        places=tuple(f"birds.{name}" for name in ("position", "velocity", "forward", "pitch", "yawing")),
+        angles=("birds.yaw",),
+    )
 
     def __init__(self, parameters: HummingbirdParameters) -> None:
         super().__init__(parameters)
@@ -35,3 +45,27 @@ class Hummingbird(Game):
     def build_levels(self) -> bool:
         """Islands are built as episodes start, so all that the instances share is whether the layout is Unity's."""
         return self.parameters.layout == "unity"
+
+    def labels(self, player: int) -> list[Label]:
+        return [Label(name) for name in ("Push east", "Push up", "Push north", "Pitch", "Turn")]
+
+    def controls(self, player: int) -> list[Control]:
+        return [
+            Control("Back, forward", ("KeyS",), ("KeyW",)),
+            Control("Sideways", ("KeyA",), ("KeyD",)),
+            Control("Sink, rise", ("KeyC",), ("Space",)),
+            Control("Turn", ("ArrowLeft",), ("ArrowRight",)),
+            Control("Look down, up", ("ArrowDown",), ("ArrowUp",)),
+        ]
+
+    def obey(self, state: Record, player: int, held: Mapping[str, int]) -> list[float]:
+        """Actions push along the world's axes, and a person thinks along the bird's. Rising is always straight up."""
+        bird, pitch = state["birds"][player], held["Look down, up"]
+        _, right, _, forward = posed((0.0, 0.0, 0.0), float(bird["yaw"]), -float(bird["pitch"]))
+        push = combined(right, (0.0, 1.0, 0.0), forward, (held["Sideways"], held["Sink, rise"], held["Back, forward"]))
+        largest = max(1.0, *map(abs, push))
+        return [
+            *(each / largest for each in push),
+            -pitch if self.parameters.layout == "unity" else pitch,
+            held["Turn"],
+        ]

@@ -25,7 +25,7 @@ from playfield.spec.steps import Array
 VALUES = 10
 RAY_SENSORS = {"rays_down": 1, "rays_forward": 7, "rays_up": 1}
 RAY_VALUES = 4  # hit something else, hit the boundary, hit nothing, distance
-_RAYS = sum(RAY_SENSORS.values())
+RAYS = sum(RAY_SENSORS.values())
 _FAN = np.radians([0, 20, -20, 40, -40, 60, -60])  # clockwise, in ML-Agents' order
 _LANES = 12  # the rays and a few copies, so that loops over them become whole vector operations
 _DIRECTIONS = [(0, -1, 0), *zip(np.sin(_FAN), 0 * _FAN, np.cos(_FAN), strict=True), (0, 1, 0)]
@@ -41,7 +41,7 @@ def observe(state: Record, world: World, player: int, frame: Array) -> None:
     rules, bird = world.rules, state.birds[player]
     if world.levels:
         _cast_rays(state, rules, player, frame)
-        frame = frame[_RAYS * RAY_VALUES :]
+        frame = frame[RAYS * RAY_VALUES :]
     # Unity's Euler x lowers the beak.
     sine_x, cosine_x = math.sin(-bird.pitch / 2), math.cos(bird.pitch / 2)
     sine_y, cosine_y = math.sin(bird.yaw / 2), math.cos(bird.yaw / 2)
@@ -91,7 +91,7 @@ def _cast_rays(state: Record, rules: Record, player: int, frame: Array) -> None:
                 for ray in range(_LANES):
                     _meet(rays, ray, ray_to_disc((rays.x[ray], rays.y[ray], rays.z[ray]), centre, axis, radius))
 
-    for ray in range(_RAYS):
+    for ray in range(RAYS):
         is_other, first = rays.other[ray] < rays.boundary[ray], RAY_VALUES * ray
         share = (rays.other[ray] if is_other else rays.boundary[ray]) / rules.ray_length
         frame[first], frame[first + 1] = (share <= 1.0) & is_other, (share <= 1.0) & (not is_other)

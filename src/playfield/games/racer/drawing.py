@@ -6,15 +6,19 @@ import numpy as np
 
 from playfield.games.racer.rules import OBSTACLE_HALF_SIZE, RAYS
 from playfield.games.racer.scenery import SHADOW, WHITE, draw_grass, draw_objects, draw_road
-from playfield.games.racer.tracks import CHECKPOINTS
+from playfield.games.racer.tracks import CHECKPOINTS, Tracks
 from playfield.kit.compiling import borrowed
 from playfield.kit.game import TICK, Record, World
 from playfield.kit.geometry import turned
-from playfield.kit.scene import LEFT, RIGHT, TOP, Scene, box, camera, disc, faded, in_view, line, pin, text
+from playfield.kit.maps import corner_map
+from playfield.kit.scene import LEFT, RIGHT, TOP, Scene, box, camera, disc, faded, in_view, line, pin, text, unpin
 from playfield.spec.steps import Array
 
 COLLECTED, NEXT, TO_COME = 0x4ADE80, 0xFFD23F, 0x8FB8FF
 PAINT, WALL_RAY, SPARK = 0xFF4B33, 0x5EE6FF, 0xFFB02E
+CAMERAS = "North up", "Turning", "Wide"
+_TURNING, _WIDE = 1, 2
+_GHOST = 0xE8F4FF
 _INK, _GLASS, _DIM = 0x14171D, 0x16283C, 0x9FB0C3
 _PANEL = faded(0x10151F, 0.93)
 
@@ -39,17 +43,21 @@ _OBSTACLE = np.array(
         *[(0.0, z, _SIDE - 0.2, 0.4, 0xEDB56C, 0.04) for z in (-1.2, 0.0, 1.2)],
     ]
 )
-_MAP_SIZE, _MAP_LINES = 24.0, 300
+_MAP_LINES = 300
 _COUNT = f"{{}}/{CHECKPOINTS}"
 
 
 def draw(car: Record, world: World, scene: Scene) -> None:
     tracks, x, z = borrowed(world.levels), np.float64(car.x), np.float64(car.z)
     width, closed = np.float64(tracks.shapes[car.track].width), tracks.shapes[car.track].closed
-    stations = tracks.stations[tracks.first_station[car.track] : tracks.first_station[car.track + 1]]
+    stations = _stations_of(car, tracks)
     checkpoints = tracks.checkpoints.segments[car.track * CHECKPOINTS : (car.track + 1) * CHECKPOINTS]
 
-    camera(scene, x, z, max(28.0, 0.9 * width))
+    span, angle = max(28.0, 0.9 * width) * (2.0 if scene.viewpoint == _WIDE else 1.0), 0.0
+    if scene.viewpoint == _TURNING:
+        angle = np.float64(car.angle)
+        x, z = x + 0.25 * span * math.sin(angle), z + 0.25 * span * math.cos(angle)
+    camera(scene, x, z, span, angle)
     draw_grass(scene, x, z)
     draw_road(scene, stations, width, closed)
     draw_objects(scene, stations, width, x, z)
@@ -58,13 +66,29 @@ def draw(car: Record, world: World, scene: Scene) -> None:
     for index in range(world.rules.obstacles):
         obstacle = car.obstacles[index]
         _draw_model(scene, _OBSTACLE, obstacle[0], obstacle[1], math.atan2(obstacle[2], obstacle[3]), _SIDE, _SIDE)
-    _draw_rays(scene, car, world.rules.ray_length)
+    if scene.senses:
+        _draw_rays(scene, car, world.rules.ray_length)
     _draw_streaks(scene, car)
     _draw_model(scene, _CAR, car.x, car.z, car.angle, 1.3, 2.2)
     if car.touching:
         _draw_sparks(scene, car)
     _draw_dashboard(scene, car)
     _draw_map(scene, car, stations)
+
+
+def draw_rival(car: Record, rival: Record, world: World, scene: Scene) -> None:
+    unpin(scene)
+    for part in _CAR:
+        right, up = turned(part[0], part[1], math.cos(rival.angle), math.sin(rival.angle))
+        colour = faded(_GHOST if part[4] == PAINT else int(part[4]), 0.6)
+        box(scene, rival.x + right, rival.z + up, part[2], part[3], colour, rival.angle, part[5])
+    x, z, scale, _, _ = corner_map(_stations_of(car, world.levels))
+    pin(scene, RIGHT, TOP)
+    _draw_marker(scene, x + rival.x * scale, z + rival.z * scale, 0.7, _GHOST, _INK)
+
+
+def _stations_of(car: Record, tracks: Tracks) -> Array:
+    return tracks.stations[tracks.first_station[car.track] : tracks.first_station[car.track + 1]]
 
 
 def _draw_model(scene: Scene, parts: Array, x: float, z: float, angle: float, width: float, length: float) -> None:
@@ -174,13 +198,7 @@ def _draw_dashboard(scene: Scene, car: Record) -> None:
 
 
 def _draw_map(scene: Scene, car: Record, stations: Array) -> None:
-    left, right, bottom, top = math.inf, -math.inf, math.inf, -math.inf
-    for station in stations:
-        left, right = min(left, station[0]), max(right, station[0])
-        bottom, top = min(bottom, station[1]), max(top, station[1])
-    scale = _MAP_SIZE / max(right - left, top - bottom)
-    width, height = (right - left) * scale + 7.0, (top - bottom) * scale + 7.0
-    x, z = -6.5 - right * scale, -6.5 - top * scale  # where the world's origin is on the screen
+    x, z, scale, width, height = corner_map(stations)
     pin(scene, RIGHT, TOP)
     box(scene, -3.0 - width / 2, -3.0 - height / 2, width, height, _PANEL, 0.0, 2.2)
 

@@ -22,7 +22,11 @@ TrackNames = Annotated[tuple[str, ...], BeforeValidator(_to_names), Field(min_le
 
 
 class RacerParameters(GameParameters):
-    track: TrackNames = Field(("train",), description="train, test, random, a track's name, a JSON file, or a list")
+    track: TrackNames = Field(
+        ("train",),
+        description="train, test, random, a track's name, a JSON file, or a list",
+        examples=["train", "test", "random"],
+    )
     levels: Whole = Field(200, ge=1, le=5000, description="How many different tracks `random` has")
     obstacles: Whole = Field(
         0, ge=0, le=MAX_OBSTACLES, description="Solid blocks on the road, placed anew each episode"

@@ -12,9 +12,17 @@ _EYE_HEIGHT, _EYE_PITCH = 1.8, math.radians(4)
 _CLEARANCE = 0.3
 
 
+def is_first_person(world: World) -> bool:
+    return world.rules["view"] == FIRST_PERSON  # Numba takes `.view` for the method
+
+
 def eye_of(state: Record, world: World) -> Pose:
+    return _eye(state, is_first_person(world))
+
+
+def _eye(state: Record, first_person: bool) -> Pose:
     """Behind the climber, the camera draws nearer to stay inside its room."""
-    if world.rules["view"] == FIRST_PERSON:  # Numba takes `.view` for the method
+    if first_person:
         return posed((state.x, state.y + _EYE_HEIGHT, state.z), state.yaw, _EYE_PITCH)
     room, side = state.rooms[state.room], state.cells * CELL
     back_x, back_z = -math.sin(state.yaw), -math.cos(state.yaw)
@@ -24,12 +32,12 @@ def eye_of(state: Record, world: World) -> Pose:
     return posed((x, min(max(state.y, 0.0) + _ABOVE, ROOM_HEIGHT - _CLEARANCE), z), state.yaw, _PITCH)
 
 
-def spectator_of(state: Record, world: World) -> tuple[Pose, int]:
+def spectator_of(state: Record, first_person: bool) -> tuple[Pose, int]:
     """The camera for people, and the room that it is in. It follows through doors, where the agent's jumps ahead."""
     room, size = state.rooms[state.room], state.cells * CELL
     back_x, back_z = -_BOOM * math.sin(state.yaw), -_BOOM * math.cos(state.yaw)
     x, y, z = state.x + back_x, min(max(state.y, 0.0) + _ABOVE, DOOR_HEIGHT - _CLEARANCE), state.z + back_z
-    for side in range(4 if world.rules["view"] != FIRST_PERSON and state.y < 2 * LOW else 0):
+    for side in range(4 if not first_person and state.y < 2 * LOW else 0):
         door, (out_x, out_z) = state.doors[max(room.doors[side], 0)], SIDES[side]
         beyond = door.before if door.after == state.room else door.after
         # Along the way out through the door, and across it.
@@ -42,7 +50,7 @@ def spectator_of(state: Record, world: World) -> tuple[Pose, int]:
         is_inside = _CLEARANCE < (x - room.x if out_x == 0 else z - room.z) < size - _CLEARANCE
         if entering < 1 and fits and is_inside:
             return posed((x, y, z), state.yaw, _PITCH), beyond if start + way > 0 else state.room
-    return eye_of(state, world), state.room
+    return _eye(state, first_person), state.room
 
 
 def _room_behind(place: float, way: float, side: float) -> float:

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from playfield.games.tower import catalogue
-from playfield.games.tower.camera import eye_of, spectator_of
+from playfield.games.tower.camera import eye_of, is_first_person, spectator_of
 from playfield.games.tower.catalogue import COARSE, FINE
 from playfield.games.tower.figures import list_climber, list_things
 from playfield.games.tower.hud import draw_hud
 from playfield.games.tower.layout import DOOR_HEIGHT, DOOR_WIDTH, NONE
-from playfield.games.tower.parameters import BY_HEIGHT, FIRST_PERSON
+from playfield.games.tower.parameters import BY_HEIGHT
 from playfield.games.tower.scenery import list_room
 from playfield.kit.game import Record, World
 from playfield.kit.poses import Pose
@@ -28,12 +28,13 @@ _DOORWAY_RADIUS = math.hypot(DOOR_WIDTH, DOOR_HEIGHT) / 2 + 0.2
 
 
 def look(state: Record, world: World, player: int, scene: Scene) -> None:
-    _list_world(scene, state, world.rules, eye_of(state, world), state.room, COARSE)
+    _list_world(scene, state, world.rules, eye_of(state, world), state.room, COARSE, is_first_person(world))
 
 
 def draw(state: Record, world: World, scene: Scene) -> None:
-    eye, room = spectator_of(state, world)
-    _list_world(scene, state, world.rules, eye, room, FINE)
+    first_person = is_first_person(world) != (scene.viewpoint == 1)  # the second camera is the agent's other view
+    eye, room = spectator_of(state, first_person)
+    _list_world(scene, state, world.rules, eye, room, FINE, first_person)
     draw_hud(scene, state, world.rules)
 
 
@@ -46,7 +47,9 @@ def theme_of(floor: int, rules: Record) -> int:
     return theme
 
 
-def _list_world(scene: Scene, state: Record, rules: Record, eye: Pose, here: int, detail: int) -> None:
+def _list_world(
+    scene: Scene, state: Record, rules: Record, eye: Pose, here: int, detail: int, first_person: bool
+) -> None:
     """The room that the eye is in, and those behind the open doors in view."""
     theme = theme_of(state.floor, rules)
     perspective(scene, eye, math.radians(rules.field_of_view), _NEAR)
@@ -61,8 +64,8 @@ def _list_world(scene: Scene, state: Record, rules: Record, eye: Pose, here: int
     for index in range(state.room_count):
         if rooms >> index & 1:
             list_room(scene, state, index, theme, open_doors, detail)
-            list_things(scene, state.rooms[index], state.steps, detail)
-    if rules["view"] != FIRST_PERSON:
+            list_things(scene, state.rooms[index], state.steps + scene.phase, detail)
+    if not first_person:
         list_climber(scene, state, detail)
 
 

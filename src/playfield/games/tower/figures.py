@@ -27,7 +27,7 @@ def _farness(scene: Scene, place: Vector) -> float:
     return min(max(length(minus(place, vector(scene.eye[0]))) / 14.0 - 1.0, 0.0), 1.3)
 
 
-def list_things(scene: Scene, room: Record, steps: int, detail: int) -> None:
+def list_things(scene: Scene, room: Record, steps: float, detail: int) -> None:
     for is_key, item in ((True, room.key), (False, room.orb)):
         if item.present:
             place = item.x, item.y + 0.12 * math.sin(0.3 * steps), item.z

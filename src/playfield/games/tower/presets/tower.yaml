@@ -5,21 +5,16 @@ game:
   parameters: {size: 48, frame_skip: 2, reward: unity}
   held_out:
     validation: {episodes: 64}
-  held_out_interval: 2_000_000
+  held_out_interval: 1_000_000
   test: {}
 environment_parameters:
-  starting_floor:
-    curriculum:
-      - name: doors and keys
-        value: {sampler_type: uniform, sampler_parameters: {min_value: 0, max_value: 7}}
-        completion_criteria: {behavior: Tower, measure: progress, threshold: 0.05}
-      - name: blocks and hazards
-        value: {sampler_type: uniform, sampler_parameters: {min_value: 0, max_value: 19}}
+  starting_floor: {sampler_type: uniform, sampler_parameters: {min_value: 0, max_value: 9}}
 behaviors:
   Tower:
-    max_steps: 30_000_000
-    summary_freq: 250_000
-    checkpoint_interval: 2_000_000
+    max_steps: 3_000_000
+    summary_freq: 100_000
+    checkpoint_interval: 250_000
+    keep_checkpoints: 13
     time_horizon: 64
     hyperparameters:
       buffer_size: 8192

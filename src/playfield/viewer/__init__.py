@@ -1,0 +1,1 @@
+"""The browser page and its server: `playfield watch` and `playfield play`."""

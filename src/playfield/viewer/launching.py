@@ -1,0 +1,138 @@
+"""`playfield watch` and `playfield play`: check the request, serve the page, and open it."""
+
+import asyncio
+import logging
+import os
+import threading
+import webbrowser
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from playfield.config.reading import plain_parameters
+from playfield.envs.catalog import game_class, is_compiled, is_environment
+from playfield.formats.demo_log import DemoLog
+from playfield.formats.outputs import check_output_path
+from playfield.run.demos import PathLike, claim_demo
+from playfield.run.folder import RunFolder
+from playfield.run.hardware import one_torch_thread
+from playfield.run.interrupts import deferred_interrupts
+from playfield.run.players import load_player
+from playfield.spec.errors import PlayfieldError
+from playfield.viewer.programme import CHOSEN, Entry, Programme, default_model
+from playfield.viewer.requests import Choice
+from playfield.viewer.server import HOST, listen, serving
+from playfield.viewer.show import Venue
+from playfield.viewer.staging import Staging
+
+PORT = 8642
+Listener = Callable[[str], object]
+
+
+def watch(
+    model: PathLike | None = None,
+    *,
+    env: str | None = None,
+    against: PathLike | None = None,
+    behavior: str | None = None,
+    parameters: Mapping[str, Any] | None = None,
+    deterministic: bool = False,
+    seed: int = 0,
+    results_dir: PathLike = "results",
+    port: int = PORT,
+    open_browser: bool = True,
+    on_ready: Listener = lambda url: None,
+    stop: threading.Event | None = None,
+) -> None:
+    """Show any MODEL, a game's own agent, or with neither a gallery of the games and the runs, until Ctrl+C or `stop`.
+
+    `on_ready` hears the page's address.
+    """
+    if model is None and env is None:
+        if against or behavior or parameters or deterministic:
+            raise PlayfieldError("Name a MODEL or a game to watch with those options. The gallery takes none.")
+        venue = Venue(Programme(None, Path(results_dir)), seed=seed)
+    else:
+        title = os.fspath(model or env or "")
+        name = _locate(title, Path(results_dir)) if model else title
+        if is_environment(name) and env in (None, name):
+            name, env = default_model(name), name
+        rival = _locate(os.fspath(against), Path(results_dir)) if against else None
+        entry = Entry(title, name, env, rival, plain_parameters(parameters), _run_of(name), deterministic)
+        opening = Choice(entry=CHOSEN, side=behavior)
+        if not entry.run or entry.run.read_log("training_status"):  # otherwise the page waits for a checkpoint
+            Staging(entry, opening, load_player(name)).close()
+        venue = Venue(Programme(entry, None), opening, seed=seed)
+    _serve(venue, port, open_browser, on_ready, stop)
+
+
+def play(
+    game: str,
+    *,
+    against: PathLike | None = None,
+    behavior: str | None = None,
+    record: PathLike | None = None,
+    force: bool = False,
+    parameters: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    results_dir: PathLike = "results",
+    port: int = PORT,
+    open_browser: bool = True,
+    on_ready: Listener = lambda url: None,
+    stop: threading.Event | None = None,
+) -> int:
+    """Play by keyboard, as `behavior`, until Ctrl+C or `stop`. Returns how many episodes are in the recording."""
+    if not is_environment(game) or is_compiled(game):
+        game_class(game)
+    path = None if record is None else claim_demo(record, force)
+    if path:
+        check_output_path(path, "recording", [".demo"])
+    model = _locate(os.fspath(against), Path(results_dir)) if against else default_model(game)
+    entry = Entry(game, model, game, parameters=plain_parameters(parameters), run=_run_of(model))
+    opening = Choice(entry=CHOSEN, mode="versus" if against else "play", side=behavior)
+    with closing(Staging(entry, opening, load_player(model))) as staging:
+        log = DemoLog(path, staging.behavior, staging.table.env.behaviors[staging.home]) if path else None
+    try:
+        _serve(Venue(Programme(entry, None), opening, log, seed), port, open_browser, on_ready, stop)
+    finally:
+        if log:
+            log.close()
+    return log.episodes if log else 0
+
+
+def _locate(model: str, results_dir: Path) -> str:
+    """A run's id as its path."""
+    is_run = (
+        not Path(model).exists() and model not in ("scripted", "random") and RunFolder(results_dir / model).is_run()
+    )
+    return str(results_dir / model) if is_run else model
+
+
+def _run_of(model: str) -> RunFolder | None:
+    return run if (run := RunFolder(Path(model))).is_run() else None
+
+
+def _serve(venue: Venue, port: int, open_browser: bool, on_ready: Listener, stop: threading.Event | None) -> None:
+    async def until_stopped(interrupted: Callable[[], bool]) -> None:
+        async with serving(venue, listener):
+            url = f"http://{HOST}:{listener.getsockname()[1]}/"
+            logging.getLogger("playfield").info(f"Playfield is at {url} until you press Ctrl+C.")
+            on_ready(url)
+            if open_browser:  # some browsers don't return until they close
+                threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            while not (interrupted() or (stop and stop.is_set())):
+                await asyncio.sleep(0.1)
+
+    # The server has a thread of its own, since a notebook's already runs a loop.
+    with (
+        listen(port) as listener,
+        one_torch_thread(),
+        deferred_interrupts() as interrupted,
+        ThreadPoolExecutor(1, "playfield server") as pool,
+    ):
+        served = pool.submit(asyncio.run, until_stopped(interrupted))
+        while not wait([served], timeout=0.1).done:  # on Windows an endless wait is deaf to Ctrl+C
+            pass
+        served.result()
