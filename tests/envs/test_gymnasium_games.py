@@ -164,3 +164,12 @@ def test_the_documented_examples_run():
     assert examples
     for example in examples:
         exec(example, {})
+
+
+def test_the_tower_passes_the_checker_and_its_frame_skip_sums_the_steps():
+    env = gymnasium.make("playfield/Tower-v0", size=32, frame_skip=4, flat_actions=True)
+    check_env(env.unwrapped, skip_render_check=True)
+    env.reset(seed=0)
+    seen = env.step(np.array([0]))[0]
+    assert (seen["image"].shape, env.metadata["render_fps"]) == ((32, 32, 3), 2.5)
+    assert seen["vector"] == pytest.approx([596 / 600, 0])

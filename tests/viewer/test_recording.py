@@ -17,8 +17,8 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 PATH = Path("played.demo")
 
 
-def recording(env="racer", behavior="Racer", mode="play", **parameters):
-    log = DemoLog(PATH, behavior, load_game(env, parameters).behaviors()[behavior])
+def recording(env="racer", behavior="Racer", mode="play", replace=False, **parameters):
+    log = DemoLog(PATH, behavior, load_game(env, parameters).behaviors()[behavior], replace)
     return Tab(env, mode, "scripted", behavior, log, **parameters)
 
 
@@ -73,7 +73,7 @@ def test_an_episode_can_be_ended_early_and_kept():
     assert (shown.truncated.tolist(), shown.actions.continuous[0].tolist()) == ([False, False, True, False], [0, 1])
 
 
-def test_a_crash_while_saving_leaves_the_earlier_episodes(monkeypatch):
+def test_a_full_disk_loses_neither_the_earlier_episodes_nor_this_one(monkeypatch):
     tab = recording(timeout=0.2)
     play_an_episode(tab, "ArrowDown")
 
@@ -88,7 +88,34 @@ def test_a_crash_while_saving_leaves_the_earlier_episodes(monkeypatch):
     assert "No space left" in tab.told("error")
     assert playfield.demo_info(PATH).episodes == 1
     play_an_episode(tab, "ArrowRight")
-    assert playfield.demo_info(PATH).finished == 2
+    assert playfield.demo_info(PATH).finished == 3
+
+
+def test_two_recordings_with_one_name_both_keep_their_episodes():
+    first, second = recording(timeout=0.2), recording(timeout=0.2)
+    for tab in (first, first, second, first):
+        play_an_episode(tab, "ArrowDown")
+    assert [playfield.demo_info(name).episodes for name in ("played.demo", "played-2.demo")] == [3, 1]
+
+
+def test_a_file_that_is_moved_or_edited_is_left_alone():
+    tab = recording(timeout=0.2)
+    play_an_episode(tab, "ArrowDown")
+    PATH.rename("moved.demo")
+    play_an_episode(tab, "ArrowDown")
+    assert playfield.demo_info(PATH).episodes == 1
+    PATH.write_bytes(b"something else")
+    tab.ask(do="discard")
+    play_an_episode(tab, "ArrowDown")
+    assert (PATH.read_bytes(), tab.about["saved"]) == (b"something else", [1, 11, "played-2.demo"])
+
+
+def test_a_full_file_is_followed_by_another(monkeypatch):
+    monkeypatch.setattr(demo_log.layout, "MAX_RECORDS", 25)
+    tab = recording(timeout=0.2)
+    for _ in range(3):
+        play_an_episode(tab, "ArrowDown")
+    assert [playfield.demo_info(name).records for name in ("played.demo", "played-2.demo")] == [24, 12]
 
 
 def test_a_recording_keeps_to_one_side_and_one_kind_of_observation():
@@ -98,10 +125,15 @@ def test_a_recording_keeps_to_one_side_and_one_kind_of_observation():
         recording().ask(choice={"entry": CHOSEN, "mode": "play", "parameters": {"stack": 1}})
 
 
-def test_an_existing_file_is_refused_and_with_force_lasts_until_an_episode_ends():
+def test_an_existing_file_is_refused_and_with_force_lasts_unless_an_episode_is_kept():
     PATH.write_bytes(b"an hour of play")
     with pytest.raises(PlayfieldError, match="already exists"):
         playfield.play("racer", record=PATH)
-    tab = recording(timeout=0.2)
+    tab = recording(replace=True, timeout=0.2)
+    play_an_episode(tab, "ArrowDown")
+    tab.ask(do="discard")
     tab.ask(do="discard")
     assert PATH.read_bytes() == b"an hour of play"
+    play_an_episode(tab, "ArrowDown")
+    tab.show.staging.log.close()
+    assert (list(Path().iterdir()), playfield.demo_info(PATH).episodes) == ([PATH], 1)

@@ -2,6 +2,7 @@ import asyncio
 import http.client
 import json
 import socket
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -102,6 +103,38 @@ def test_a_malformed_request_gets_a_message_and_the_show_goes_on(url, request_):
     assert talk(url, request_, {"choice": {"entry": "game:chase"}}, until="staging")["env"] == "chase"
 
 
+def test_a_run_goes_before_a_game_of_its_name_and_two_models_are_told_apart():
+    train_tiny(results_dir=".")
+    with served(playfield.watch, "racer", results_dir=".") as url:
+        assert talk(url, {"choice": {"entry": "chosen"}}, until="run")["checkpoints"] == [0, 2048, 4096]
+    with served(playfield.watch, "hummingbird", against="scripted") as url:
+        (about,) = pictures(url, most=1)
+    assert [score["title"] for score in about["scores"]] == ["hummingbird", "scripted"]
+
+
+def pictures(url, most, shown=0):
+    """What goes with each picture that comes, until there are `most` or they stop."""
+
+    async def run():
+        async with aiohttp.ClientSession() as session:
+            tab, found = await session.ws_connect(url + "show", origin=url.rstrip("/")), []
+            await tab.send_json({"choice": {"entry": "chosen"}})
+            with suppress(TimeoutError):
+                while len(found) < most:
+                    if isinstance(data := (await tab.receive(1 if len(found) >= shown + 2 else 120)).data, bytes):
+                        found.append(json.loads(data[4 : 4 + int.from_bytes(data[:4])]))
+                        if len(found) <= shown:
+                            await tab.send_json({"shown": True})
+            return found
+
+    return asyncio.run(run())
+
+
+def test_a_page_that_shows_nothing_gets_two_pictures_and_no_more():
+    with served(playfield.watch, "scripted", env="chase") as url:
+        assert len(pictures(url, most=20, shown=3)) == 3 + 2
+
+
 def test_a_busy_port_gives_way_to_another():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -118,6 +151,8 @@ def test_a_busy_port_gives_way_to_another():
         ("play chase --behavior Defendr", "Did you mean 'Defender'?"),
         ("play racer --param obstacels=3", "Did you mean 'obstacles'?"),
         ("play racer --against pretrained:chase", "has no model for Racer"),
+        ("play chase --against pretrained:racer", "has no model for Defender"),
+        ("watch pretrained:racer --env chase", "has no model for Attacker"),
         ("watch nowhere", "There is no run or model at 'nowhere'"),
         ("watch scripted", "with --env"),
         ("watch racer --against random", "no opposing teams"),

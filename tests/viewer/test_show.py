@@ -8,7 +8,7 @@ from viewing import Tab
 
 import playfield
 from playfield import PlayfieldError
-from playfield.games import GAMES, posters
+from playfield.games import GAMES, posters, pretrained
 from playfield.kit.blending import Motion
 from playfield.run.folder import RunFolder
 from playfield.viewer.following import RunState
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_each_game_runs_in_real_time_and_moves_in_every_picture(game):
+def test_each_game_plays_the_time_that_passes_and_moves_in_every_picture(game):
     tab, pictures = Tab(game), []
     tab.wait(1.2)
     assert tab.about["scores"][0]["seconds"] == pytest.approx(1.2)
@@ -191,3 +191,27 @@ def test_a_run_with_no_checkpoint_yet_is_waited_for(tmp_path):
     train_tiny()
     tab.show.hear_of(tab.show.entry, RunState(run))
     assert tab.told("staging")["env"] == "racer"
+
+
+def test_a_run_that_is_replaced_is_shown_afresh():
+    run = RunFolder(train_tiny().folder)
+    tab = Tab(model=str(run.path), run=run)
+    train_tiny("game.parameters.stack=2", force=True, max_steps=2048)
+    tab.show.hear_of(tab.show.entry, RunState(run))
+    assert (tab.show.staging.parameters["stack"], tab.told("run")["playing"]) == (2, 2048)
+
+
+def test_the_script_takes_the_side_that_a_model_lacks():
+    attacker = str(pretrained()["chase"][0])
+    assert [score["title"] for score in Tab("chase", model=attacker).about["scores"]] == ["Agent", "Scripted"]
+    assert [score["title"] for score in Tab("chase", "versus", attacker).about["scores"]] == ["Agent", "You"]
+    with pytest.raises(PlayfieldError, match="has no model for Defender"):
+        Tab("chase", "versus", attacker, side="Attacker")
+
+
+def test_thinking_leaves_a_recurrent_agents_play_as_it_is_and_keeps_up_with_its_memory():
+    tab = Tab("tower")
+    tab.wait(3)
+    seat = tab.table.seats["Tower"]
+    np.testing.assert_allclose(seat._thinker._recall.states, seat._actor.memories.states, atol=1e-5)
+    assert seat._actor.memories.states.any()

@@ -25,7 +25,7 @@ def add_command(commands: Commands) -> None:
     play.add_argument("--against", metavar="MODEL", help="your opponent, or your rival on the same level")
     play.add_argument("--behavior", metavar="NAME", help="your side")
     play.add_argument("--record", metavar="FILE.demo", help="save each episode that you finish")
-    play.add_argument("--force", action="store_true", help="replace that file, once the first episode is finished")
+    play.add_argument("--force", action="store_true", help="replace that file, if you keep any episode")
 
     for parser in (watch, play):
         add_parameters(parser)
@@ -45,12 +45,11 @@ def run_play(arguments: argparse.Namespace) -> None:
     from playfield.cli.console import next_steps
     from playfield.viewer.launching import play
 
-    episodes = play(arguments.game, record=arguments.record, force=arguments.force, **_shared(arguments))
-    if episodes:
-        print(f"Recorded {episodes} episode{'s' * (episodes > 1)} in {arguments.record}.")
-        print(next_steps({"Clone your play": ["playfield", "clone", arguments.record]}))
+    if recorded := play(arguments.game, record=arguments.record, force=arguments.force, **_shared(arguments)):
+        print(f"Recorded {recorded.episodes} episode{'s' * (recorded.episodes > 1)} in {recorded.path}.")
+        print(next_steps({"Clone your play": ["playfield", "clone", recorded.path]}))
     elif arguments.record:
-        print("No episode was kept, so nothing was recorded.")
+        print(f"{arguments.record} has no episode from this play.")
 
 
 def _shared(arguments: argparse.Namespace) -> dict[str, Any]:

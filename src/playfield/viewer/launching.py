@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playfield.config.reading import plain_parameters
 from playfield.envs.catalog import game_class, is_compiled, is_environment
@@ -29,6 +29,11 @@ from playfield.viewer.staging import Staging
 
 PORT = 8642
 Listener = Callable[[str], object]
+
+
+class Recorded(NamedTuple):
+    path: Path
+    episodes: int
 
 
 def watch(
@@ -56,10 +61,9 @@ def watch(
         venue = Venue(Programme(None, Path(results_dir)), seed=seed)
     else:
         title = os.fspath(model or env or "")
-        name = _locate(title, Path(results_dir)) if model else title
-        if is_environment(name) and env in (None, name):
-            name, env = default_model(name), name
-        rival = _locate(os.fspath(against), Path(results_dir)) if against else None
+        name = _model_named(title, results_dir) if model else default_model(title)
+        env = env or (title if is_environment(title) and not _run_of(name) else None)
+        rival = _model_named(against, results_dir) if against else None
         entry = Entry(title, name, env, rival, plain_parameters(parameters), _run_of(name), deterministic)
         opening = Choice(entry=CHOSEN, side=behavior)
         if not entry.run or entry.run.read_log("training_status"):  # otherwise the page waits for a checkpoint
@@ -82,32 +86,37 @@ def play(
     open_browser: bool = True,
     on_ready: Listener = lambda url: None,
     stop: threading.Event | None = None,
-) -> int:
-    """Play by keyboard, as `behavior`, until Ctrl+C or `stop`. Returns how many episodes are in the recording."""
+) -> Recorded | None:
+    """Play by keyboard, as `behavior`, until Ctrl+C or `stop`. Returns the recording, if it has an episode."""
     if not is_environment(game) or is_compiled(game):
         game_class(game)
     path = None if record is None else claim_demo(record, force)
     if path:
         check_output_path(path, "recording", [".demo"])
-    model = _locate(os.fspath(against), Path(results_dir)) if against else default_model(game)
+    model = _model_named(against, results_dir) if against else default_model(game)
     entry = Entry(game, model, game, parameters=plain_parameters(parameters), run=_run_of(model))
     opening = Choice(entry=CHOSEN, mode="versus" if against else "play", side=behavior)
     with closing(Staging(entry, opening, load_player(model))) as staging:
-        log = DemoLog(path, staging.behavior, staging.table.env.behaviors[staging.home]) if path else None
+        env = staging.table.env
+        log = DemoLog(path, staging.behavior, env.behaviors[staging.home], replace=force) if path else None
     try:
-        _serve(Venue(Programme(entry, None), opening, log, seed), port, open_browser, on_ready, stop)
+        _serve(
+            Venue(Programme(entry, None), opening, log, env.steps_per_second, seed), port, open_browser, on_ready, stop
+        )
     finally:
         if log:
             log.close()
-    return log.episodes if log else 0
+    return Recorded(log.path, log.episodes) if log and log.episodes else None
 
 
-def _locate(model: str, results_dir: Path) -> str:
-    """A run's id as its path."""
-    is_run = (
-        not Path(model).exists() and model not in ("scripted", "random") and RunFolder(results_dir / model).is_run()
-    )
-    return str(results_dir / model) if is_run else model
+def _model_named(name: PathLike, results_dir: PathLike) -> str:
+    """A run's id becomes its path, and the name of a game that no run has becomes that game's own agent."""
+    name = os.fspath(name)
+    if name in ("scripted", "random") or _run_of(name):
+        return name
+    if _run_of(inside := os.fspath(Path(results_dir, name))):
+        return inside
+    return default_model(name) if is_environment(name) else name
 
 
 def _run_of(model: str) -> RunFolder | None:

@@ -14,6 +14,7 @@ from playfield.viewer.seats import Seat
 from playfield.viewer.staging import Staging
 from playfield.viewer.table import Table
 
+_LARGEST = 1e30
 _MOST_VALUES = 128  # of a vector sensor's newest frame
 
 
@@ -32,7 +33,7 @@ def describe_staging(staging: Staging) -> dict[str, Any]:
         "controls": [each._asdict() for each in staging.keyboard.controls] if staging.keyboard else [],
         "labels": [each._asdict() for each in table.labels(side)],
         "knobs": describe_knobs(game.parameters if game else None),
-        "recording": staging.log and staging.log.path.name,
+        "recording": staging.log is not None,
     }
 
 
@@ -84,5 +85,5 @@ def _sense(sensor: Sensor, values: Array) -> dict[str, Any]:
 
 
 def _numbers(values: Any) -> Any:
-    """JSON has no NaN."""
-    return np.nan_to_num(np.asarray(values, np.float64)).round(4).tolist()
+    """JSON has no NaN and no infinity."""
+    return np.nan_to_num(np.asarray(values, np.float64), posinf=_LARGEST, neginf=-_LARGEST).round(4).tolist()

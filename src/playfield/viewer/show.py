@@ -27,6 +27,7 @@ class Venue:
     programme: Programme
     opening: Choice | None = None  # what a page with no choice of its own shows; None is the gallery
     log: DemoLog | None = None  # where a person's play of the opening goes
+    recorded_rate: float | None = None  # the steps a second of what is recorded
     seed: int = 0
 
 
@@ -61,7 +62,7 @@ class Show:
             staging.keyboard.hold(request.keys)
             if self._phase == "ready" and any(staging.keyboard.values.values()):
                 self._phase = "playing"
-        if request.checkpoint is not None and self._run:
+        if request.checkpoint is not None and self._run and self._run.steps:
             self._follows = request.checkpoint == "newest"
             self._take_checkpoint(self._run.steps[-1] if request.checkpoint == "newest" else request.checkpoint)
             self._begin()
@@ -73,7 +74,10 @@ class Show:
         if entry != self.entry:
             return
         before, self._run = self._run, run
-        if not self.staging and self._choice and run.steps:  # it had no checkpoint before
+        if before and run.steps[-1:] < before.steps[-1:]:  # another run has taken its name
+            self.close()
+            self._follows, self._checkpoint = True, None
+        if not self.staging and self._choice:
             self._choose(self._choice)
         elif self.staging and self._follows and run.steps and before and run.steps[-1:] != before.steps[-1:]:
             self._take_checkpoint(run.steps[-1])
@@ -98,7 +102,7 @@ class Show:
         about: dict[str, Any] = {"phase": self._phase, "level": staging.table.level, "steps": staging.table.steps}
         about |= {
             "scores": panels.describe_scores(staging),
-            "saved": log and [log.episodes, log.records - log.episodes],
+            "saved": log and [log.episodes, log.records - log.episodes, log.path.name],
         }
         about["held"] = staging.table.obeyed
         if self._mind_told != (moment := (self._episodes, table.steps)):
@@ -123,9 +127,7 @@ class Show:
             return self._tell({"status": "Waiting for the run's first checkpoint"})
         staging = Staging(entry, choice, self.staging.player if self.staging else self._first_player(entry))
         if (log := self._venue.log) and staging.keyboard and choice.entry == CHOSEN:
-            if staging.behavior != log.name:
-                raise PlayfieldError(f"{log.path.name} is a recording of the {log.name}, so you can't change sides.")
-            require_same_spec(staging.table.env.behaviors[staging.home], log.spec, "That game", log.path.name)
+            self._require_recordable(staging, log)
             staging.log = log
         self._tell({"status": "Getting the game ready. The first time, it compiles for up to a minute."})
         self.close()
@@ -133,6 +135,13 @@ class Show:
         self._begin()
         self._tell({"staging": panels.describe_staging(staging) | {"choice": choice.model_dump()}})
         return self._tell_run()
+
+    def _require_recordable(self, staging: Staging, log: DemoLog) -> None:
+        if staging.behavior != log.name:
+            raise PlayfieldError(f"{log.path.name} is a recording of the {log.name}, so you can't change sides.")
+        require_same_spec(staging.table.env.behaviors[staging.home], log.spec, "That game", log.path.name)
+        if self._venue.recorded_rate not in (None, staging.table.env.steps_per_second):
+            raise PlayfieldError(f"{log.path.name} has steps of another length. Start a new recording with --param.")
 
     def _first_player(self, entry: Entry) -> Player:
         if self._run and entry.run and seems_to_be_training(entry.run):

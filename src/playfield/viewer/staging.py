@@ -1,6 +1,7 @@
 """Set up what a page has chosen: the games, and who sits where."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from playfield.envs.catalog import open_environment
@@ -71,8 +72,7 @@ class Staging:
         """Whose senses and thoughts are shown: the agent's, if there is one."""
         if self.rival:
             return self.rival, self.home
-        others = [side for side in self.table.env.sides if side != self.home]
-        return self.table, others[0] if self.mode == "versus" else self.home
+        return self.table, next(filter(self._is_away, self.table.env.sides)) if self.mode == "versus" else self.home
 
     def begin(self, seed: int) -> None:
         for table, seats in zip(self.tables, self._cast(seed), strict=True):
@@ -123,10 +123,19 @@ class Staging:
         env, spec = table.env, table.env.behaviors[side]
         if self.keyboard and table is self.table and side == self.home:
             return RecordedSeat("You", spec) if self.log else Seat("You", spec, None)
-        is_away = env.sides[side].team != env.sides[self.home].team
-        player = self._opponent if self._opponent and is_away else self.player
-        if len(self.behaviors) > 1 and player.behaviors and env.sides[side].behavior not in player.behaviors:
+        player = self._opponent if self._opponent and self._is_away(side) else self.player
+        has_some_side = set(player.behaviors) & set(self.behaviors)
+        if has_some_side and env.sides[side].behavior not in player.behaviors and not self._is_its_side(side):
             player = load_player("scripted")
         thinker = Thinker(player.model_for(env, side).policy) if player.models else None
         title = "Agent" if player.behaviors else player.name.capitalize()
+        if self._opponent:  # two agents need telling apart
+            title = self.entry.title if player is self.player else Path(self.entry.against or "").name
         return Seat(title, spec, player.actor(env, side, seed, self.entry.deterministic), thinker)
+
+    def _is_away(self, side: str) -> bool:
+        return self.table.env.sides[side].team != self.table.env.sides[self.home].team
+
+    def _is_its_side(self, side: str) -> bool:
+        """Whether a model was asked to play it, so that the script mustn't stand in."""
+        return self._is_away(side) if self.keyboard else bool(self._opponent) or side == self.home

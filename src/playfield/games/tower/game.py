@@ -56,7 +56,7 @@ class Tower(Game):
 
     def behaviors(self) -> dict[str, BehaviorSpec]:
         size, is_flat = self.parameters.size, self.parameters.flat_actions
-        sensors = Sensor("pixels", (size, size, 3), "image"), Sensor("time_and_keys", (2,))
+        sensors = Sensor("pixels", (size, size, 3), "image"), Sensor("time_and_keys", (2,), low=0.0, high=1e5)
         branches = (math.prod(rules.BRANCHES),) if is_flat else rules.BRANCHES
         return {"Tower": BehaviorSpec(sensors, ActionSpec(branches=branches))}
 

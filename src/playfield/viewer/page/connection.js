@@ -12,14 +12,16 @@ export class Connection {
     this.#socket.onmessage = ({ data }) => {
       if (typeof data === "string") return this.#inTurn(() => onMessage(JSON.parse(data)));
       const end = 4 + new DataView(data).getUint32(0);
-      const about = JSON.parse(new TextDecoder().decode(data.slice(4, end)));
       const decoded = createImageBitmap(new Blob([new Uint8Array(data, end)], { type: "image/jpeg" }));
       this.#inTurn(async () => {
-        const picture = await decoded;
-        onFrame(about, picture);
-        picture.close();
-        // A hidden tab gets no animation frames, so the game waits for it.
-        requestAnimationFrame(() => this.send({ shown: true }));
+        try {
+          const picture = await decoded;
+          onFrame(JSON.parse(new TextDecoder().decode(data.slice(4, end))), picture);
+          picture.close();
+        } finally {
+          // A hidden tab gets no animation frames, so the game waits for it.
+          requestAnimationFrame(() => this.send({ shown: true }));
+        }
       });
     };
   }

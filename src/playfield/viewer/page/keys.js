@@ -4,7 +4,7 @@ import { byId, element } from "./dom.js";
 
 const NAMES = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
 const held = new Set(), caps = new Map();
-let onChange = () => {}, shortcuts = {};
+let onChange = () => {}, shortcuts = {}, usedMouse = false;
 
 // Keys go by their place, so this keyboard may print other letters on them.
 const layout = await navigator.keyboard?.getLayoutMap().catch(() => null);
@@ -46,7 +46,9 @@ function hold(code, isDown) {
 }
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input[type=number], input[type=range], select");
+  if (usedMouse && caps.has(event.code) && event.target.matches("select")) event.target.blur();
+  usedMouse = false;
+  const isTyping = document.activeElement.matches("input[type=number], input[type=range], select");
   const isClicking = event.code === "Enter" && event.target.matches("a, button, summary");
   if (byId("show").hidden || isTyping || isClicking || event.ctrlKey || event.metaKey || event.altKey) return;
   if (caps.has(event.code)) hold(event.code, true);
@@ -59,7 +61,5 @@ addEventListener("blur", () => [...held].forEach((code) => hold(code, false)));
 
 // What the mouse has used gives the keys back to the game.
 addEventListener("click", (event) => event.detail && event.target.closest("a, button, summary, [type=checkbox]")?.blur());
-let usedMouse = false;
 addEventListener("pointerdown", () => (usedMouse = true));
-addEventListener("keydown", () => (usedMouse = false));
 addEventListener("change", (event) => usedMouse && event.target.blur());

@@ -2,7 +2,7 @@
 
 import { byId, element, figure, setText } from "./dom.js";
 
-const nameOf = ({ title, role }) => (role ? `${role} (${title.toLowerCase()})` : title);
+const nameOf = ({ title, role }) => (role ? `${role} (${title})` : title);
 let bannerText = "";
 
 export function showScores({ scores, level, saved }) {
@@ -14,15 +14,21 @@ export function showScores({ scores, level, saved }) {
     const row = list.children[index];
     row.classList.toggle("person", score.is_person);
     setText(row.firstChild, nameOf(score));
-    setText(row.lastChild, score.reward.toFixed(2));
+    setText(row.lastChild, score.reward.toFixed(2).replace("-0.00", "0.00"));
   });
   setText(byId("progress"), `${level === null ? "" : `level ${level}, `}${scores[0].seconds.toFixed(1)} s`);
   if (saved) {
-    const [episodes, steps] = saved;
+    const [episodes, steps, name] = saved;
+    setText(byId("recording-name"), name);
     const count = `${episodes} episode${episodes === 1 ? "" : "s"} saved, ${steps.toLocaleString("en")} steps`;
     setText(byId("saved"), episodes ? count : "An episode is saved when it ends.");
     byId("discard").disabled = !episodes;
   }
+}
+
+export function clearScores() {
+  for (const id of ["scores", "progress"]) byId(id).replaceChildren();
+  showBanner({ scores: [] }, false);
 }
 
 export function showBanner({ phase, scores }, isPaused) {
@@ -35,11 +41,16 @@ export function showBanner({ phase, scores }, isPaused) {
   byId("banner").replaceChildren(...lines.map((line, index) => element(index ? "div" : "b", {}, line)));
 }
 
+// In a race, which has no outcome, the greater reward wins. A rival that is still playing may yet pass yours.
 function verdict(scores, person) {
-  if (scores[0].outcome === null) return "The episode is over";
-  const winner = scores.find((score) => score.outcome > 0);
-  if (!winner) return "A draw";
-  return person ? (person.outcome > 0 ? "You win" : "You lose") : winner.role ? `${winner.role} wins` : "The match is over";
+  const isRace = scores[0].outcome === null;
+  if (isRace && !(person && scores.length === 2)) return "The episode is over";
+  const merit = (score) => (isRace ? score.reward : score.outcome), best = Math.max(...scores.map(merit));
+  const winners = scores.filter((score) => merit(score) === best);
+  if (winners.length === scores.length) return "A draw";
+  if (!person) return `${nameOf(winners[0])} wins`;
+  if (!winners.includes(person)) return "You lose";
+  return scores.every((score) => score.measures) ? "You win" : "You end ahead";
 }
 
 function result(score) {

@@ -7,7 +7,7 @@ import { byId, element, setText, shortCount } from "./dom.js";
 import { listenToKeys, showControls } from "./keys.js";
 import { showKnobs } from "./knobs.js";
 import { setUpMind, showMind } from "./mind.js";
-import { showBanner, showScores } from "./scores.js";
+import { clearScores, showBanner, showScores } from "./scores.js";
 
 const MODES = { watch: "Watch", play: "Play", versus: "Play against it" };
 const TOAST_SECONDS = 8;
@@ -30,7 +30,10 @@ export function closeShow() {
   connection?.close();
   connection = wanted = playing = staging = null;
   for (const id of ["title", "modes", "sides"]) byId(id).replaceChildren();
-  byId("training").hidden = byId("toast").hidden = true;
+  for (const id of ["training", "recording", "knobs-panel", "toast"]) byId(id).hidden = true;
+  byId("show").classList.add("empty");
+  clearScores();
+  setUpMind([]);
   document.title = "Playfield";
   screen.clearRect(0, 0, screen.canvas.width, screen.canvas.height);
   showControls([]);
@@ -68,6 +71,7 @@ function refuse(reason) {
 function setUp(given) {
   const isNewMode = given.mode !== staging?.mode, isWatching = given.mode === "watch";
   [staging, playing] = [given, given.choice];
+  byId("show").classList.remove("empty");
   setText(byId("title"), given.title);
   document.title = `${given.title} · Playfield`;
   const tab = (text, isCurrent, change) =>
@@ -78,7 +82,6 @@ function setUp(given) {
   byId("camera").replaceChildren(...given.cameras.map((name) => element("option", {}, name)));
   byId("camera-label").hidden = given.cameras.length < 2;
   byId("recording").hidden = !given.recording;
-  setText(byId("recording-name"), given.recording ?? "");
   showControls(given.controls);
   showKnobs(given.knobs, playing.parameters, chooseParameters);
   setUpMind(given.labels);
@@ -134,10 +137,10 @@ const commands = {
   restart: order("restart"),
   level: order("level"),
   abandon: order("restart"),
-  discard: order("discard"),
   finish: order("finish"),
 };
 for (const [id, command] of Object.entries(commands)) byId(id).onclick = command;
+byId("discard").onclick = (event) => event.detail > 1 || order("discard")(); // a double click would lose two
 byId("speed").onchange = ({ target }) => change({ speed: Number(target.value) });
 byId("camera").onchange = ({ target }) => change({ camera: target.selectedIndex });
 byId("senses-on").onchange = ({ target }) => change({ senses: target.checked });
