@@ -5,10 +5,12 @@ from probes import Crowd, Probe, zeros
 from relay import Relay
 
 from playfield.envs.compiled import CompiledEnvironment
+from playfield.learn import recording
 from playfield.learn.actors import RandomActor, ScriptedActor
 from playfield.learn.collector import Actor
 from playfield.learn.recording import record
 from playfield.spec.behavior import ActionSpec
+from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions
 
 
@@ -72,3 +74,16 @@ def test_the_same_seed_records_the_same():
     env = CompiledEnvironment("relay", Relay(), 2)
     first, again, other = (contents(record(env, "Runner", at_random(env), 9, seed, 0.5)) for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_recording_stops_at_the_size_that_a_file_can_hold(monkeypatch):
+    def recorded():
+        env = Probe(zeros, lambda seen, _: (seen, 0.0), length=4)
+        return record(env, "Probe", at_random(env), episodes=3, seed=0)
+
+    size = sum(values.nbytes for values in recorded().observations)
+    monkeypatch.setattr(recording, "MAX_BYTES", size)
+    assert recorded().episode_count == 3
+    monkeypatch.setattr(recording, "MAX_BYTES", size // 2)
+    with pytest.raises(PlayfieldError, match=r"with 3 episodes to go\. Record fewer"):
+        recorded()

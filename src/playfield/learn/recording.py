@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from playfield.envs.environment import Environment, Noise
+from playfield.formats.demo_layout import MAX_BYTES
 from playfield.learn.actors import RandomActor
 from playfield.learn.collector import Actor, Collector
 from playfield.spec.behavior import BehaviorSpec
@@ -56,6 +57,7 @@ class _Recorder(Actor):
         self._under_way = np.zeros(0, np.bool_)  # whether the agent has acted in an episode that it owes
         self._reports: list[_Reports] = []
         self._observations: list[list[Array]] = []
+        self._bytes = 0
 
     def act(self, decisions: Decisions) -> Actions:
         agents, chosen = decisions.agents, self._player.act(decisions)
@@ -110,3 +112,9 @@ class _Recorder(Actor):
         rows = np.flatnonzero(self._under_way[batch.agents])
         self._reports.append(_Reports(*(column[rows] for column in columns)))
         self._observations.append([values[rows] for values in batch.observations])
+        self._bytes += sum(values.nbytes for values in self._observations[-1])
+        if self._bytes > MAX_BYTES:  # long episodes of images would otherwise take all the memory there is
+            raise PlayfieldError(
+                f"The demonstration has passed its limit of {MAX_BYTES / 2**30:g} GiB with {self.episodes_left} "
+                "episodes to go. Record fewer or shorter episodes, or smaller images."
+            )
