@@ -255,6 +255,7 @@ def test_a_network_that_is_not_finite_is_reported(kind):
     [
         ("{sensors: [nmber]}", "reward_signals.rnd.network_settings.sensors: .*Did you mean 'number'"),
         ("{hidden_units: 16000, num_layers: 3}", "The rnd network has 1,024,032,000 weights"),
+        ("{hidden_layers: []}", "reward_signals.rnd.network_settings.hidden_layers: .*needs a layer"),
     ],
 )
 def test_bad_networks_are_refused(network, message):

@@ -32,6 +32,10 @@ class SignalDesign:
         edges = itertools.pairwise(itertools.accumulate((each.size for each in policy.features), initial=0))
         self.columns = [slice(*span) for name, span in zip(names, edges, strict=True) if name in read]
         self.images = {place: sensor for place, sensor in enumerate(policy.images.values(), 1) if sensor.name in read}
+        if signal == "rnd" and not self.images and not network.widths:
+            raise PlayfieldError(
+                "reward_signals.rnd.network_settings.hidden_layers: without an image to encode, it needs a layer."
+            )
         self.input_size = sum(span.stop - span.start for span in self.columns)
         self.reads_every_value = self.input_size == policy.input_size
         self.normalizes = bool(network.normalize and self.input_size and not policy.network.normalize)
