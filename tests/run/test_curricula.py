@@ -152,3 +152,13 @@ def test_a_mistake_in_any_lesson_is_refused_with_its_line_before_anything_is_wri
     with pytest.raises(PlayfieldError, match=f"my.yaml, {message}"):
         train(text=RACER.replace(old, new))
     assert not Path("results").exists()
+
+
+def test_an_easy_lesson_does_not_stop_a_run_at_its_score():
+    Path("easy.yaml").write_text(
+        RACER.partition("      - name: Lesson1")[0].replace("threshold: 0.3", "threshold: 0.99")
+        + "      - {name: Hard, value: -1000}\n",
+        "utf-8",
+    )
+    run = playfield.train("easy.yaml", seed=1, stop_at=50, max_steps=4096)
+    assert run.progress["Racer"].steps > 4000

@@ -6,6 +6,7 @@ import pytest
 import playfield
 from playfield.config.reading import load_config
 from playfield.envs.catalog import open_environment
+from playfield.formats.events import read_scalars
 from playfield.games import presets, pretrained
 from playfield.run.trainers import build_arena
 
@@ -71,6 +72,30 @@ def test_the_pretrained_cars_meet_their_presets_scores():
     assert ppo.reward_mean >= 900
     assert evolved.reward_mean >= 800
     assert evolved.metrics["reversals"] <= 2 * scripted.metrics["reversals"]
+
+
+def test_the_pretrained_climber_meets_its_preset_s_score():
+    """The tower is cut off at floor 12, since the rest would take several times as long."""
+    climbed = playfield.evaluate("pretrained:tower", episodes=16, parameters={"floors": 12}).behaviors["Tower"]
+    assert climbed.metrics["floor"] > 11  # so it pushes blocks too
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("preset", "steps"), [("tower", 500_000), ("tower-imitate", 150_000)])
+def test_a_short_run_of_a_tower_preset_learns_to_climb(preset, steps):
+    run = playfield.train(preset, seed=1, max_steps=steps, settings=["game.held_out={}", "game.test.episodes=32"])
+    assert run.test.behaviors["Tower"].metrics["floor"] > 1.5  # untrained is about 0.3; processors differ
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trainer", ["a2c", "ppo"])
+def test_the_original_tower_agent_trains_with_either_trainer_and_its_export_plays(trainer, caplog):
+    settings = [f"trainer_type={trainer}", "game.held_out={}", "game.test=null", "summary_freq=1024"]
+    run = playfield.train("tower-original", seed=1, max_steps=2048, settings=settings)
+    scalars = read_scalars(run.folder / "Tower")
+    assert ("Policy/Epsilon" in scalars, "Losses/Curiosity Inverse Loss" in scalars) == (trainer == "ppo", True)
+    assert playfield.evaluate(run.folder / "Tower.onnx", episodes=2).behaviors["Tower"].length_mean >= 100
+    assert "WARNING" not in caplog.text
 
 
 @pytest.mark.slow

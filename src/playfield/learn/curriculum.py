@@ -32,6 +32,10 @@ class Syllabus:
     def lesson(self, name: str) -> Lesson:
         return self._lessons[name][self.numbers[name]]
 
+    @property
+    def is_in_last_lessons(self) -> bool:
+        return all(self.numbers[name] == len(own) - 1 for name, own in self._lessons.items())
+
     def values(self, numbers: Mapping[str, int]) -> dict[str, Value]:
         return {name: own[numbers[name]].value for name, own in self._lessons.items()}
 

@@ -57,6 +57,7 @@ def record_demo(
     With probability `noise` a random action is taken, while the player's own is recorded. By default only the scripted
     player slips, as often as its game says.
     """
+    from playfield.learn.actors import ScriptedActor
     from playfield.learn.recording import record
     from playfield.run.evaluation import choose_game
     from playfield.run.hardware import default_threads, one_torch_thread
@@ -79,6 +80,8 @@ def record_demo(
         others = load_player("scripted") if player.behaviors else player  # for sides that a model lacks
         cast = {name: player if name == (behavior or name) or name in player.behaviors else others for name in names}
         actors = {name: cast[name].actor(game, name, seed + i, deterministic, threads) for i, name in enumerate(names)}
+        if model == "scripted":  # what a pupil can copy
+            actors = {name: ScriptedActor(game, name, teaching=True) for name in names}
         slips = noise if noise is not None else game.demo_noise if model == "scripted" else 0.0
         return _save(path, record(game, behavior or names[0], actors, episodes, seed, slips))
 

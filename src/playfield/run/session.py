@@ -171,7 +171,7 @@ class Session:
         return [Interval(settings.summary_freq, trainer.steps), *waiting]
 
     def _has_reached(self, pupil: Pupil, score: float) -> bool:
-        enough = len(pupil.journal.recent) == RECENT_EPISODES
+        enough = len(pupil.journal.recent) == RECENT_EPISODES and self._lessons.syllabus.is_in_last_lessons
         reward = pupil.held_out_reward if self._exams else pupil.journal.recent_reward if enough else None
         return reward is not None and reward >= score
 

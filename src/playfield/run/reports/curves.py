@@ -9,6 +9,7 @@ from playfield.run.reports.groups import CLONING_TAG, Group
 from playfield.spec.steps import Array
 
 MOST_POINTS = 200
+_LESSON_TAGS = "Environment/Lesson Number/"
 # In the order shown. The game's measures come after these.
 _TITLES = {
     "Environment/Cumulative Reward": "Reward",
@@ -41,6 +42,8 @@ def learning_curves(groups: Sequence[Group]) -> dict[str, dict[str, Chart]]:
         for run in group.runs:
             for behavior, scalars in run.scalars.items():
                 for tag in filter(_title_of, scalars):
+                    if tag.startswith(_LESSON_TAGS) and not any(scalars[tag].values()):  # a sampler has only lesson 0
+                        continue
                     seeds = found.setdefault(behavior, {}).setdefault(tag, {}).setdefault(number, [])
                     seeds.append(curve_of(scalars[tag]))
     return {
