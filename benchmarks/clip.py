@@ -1,4 +1,4 @@
-"""Make the README's clips and the gallery's posters, from the pretrained agents."""
+"""Make the README's clip and the gallery's posters, from the pretrained agents."""
 
 import argparse
 import itertools
@@ -18,7 +18,7 @@ from playfield.viewer.requests import Choice
 from playfield.viewer.staging import Staging
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs/images"
-FPS = 25
+FPS, CLIP_SIZE = 25, (560, 316)
 
 
 class Shot(NamedTuple):
@@ -28,15 +28,14 @@ class Shot(NamedTuple):
     seed: int
     poster_at: float
     clip: tuple[float, float] | None = None
-    clip_size: tuple[int, int] = (480, 270)
 
 
 SHOTS = {
-    "racer": Shot({"track": "test"}, 0, 8.0, (6.0, 13.2), (560, 316)),
+    "racer": Shot({"track": "test"}, 0, 8.0, (6.0, 13.2)),
     "hummingbird": Shot({}, 0, 3.0),
     "chase": Shot({}, 0, 2.0),
     "car-racing": Shot({}, 0, 4.0),
-    "tower": Shot({"starting_floor": 10}, 0, 3.0, (0.0, 8.0), (400, 225)),
+    "tower": Shot({"starting_floor": 10}, 0, 0.3),
 }
 
 
@@ -58,7 +57,7 @@ def main() -> None:
         next(frames(game, shot.poster_at)).resize((768, 432)).save(folder / f"{game}.webp", quality=75)
         if shot.clip:
             played = itertools.islice(frames(game, shot.clip[0]), round((shot.clip[1] - shot.clip[0]) * FPS))
-            write_video(IMAGES / f"{game}.webp", (np.asarray(each.resize(shot.clip_size)) for each in played), FPS)
+            write_video(IMAGES / f"{game}.webp", (np.asarray(each.resize(CLIP_SIZE)) for each in played), FPS)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ from installing import peer_python
 from reporting import OUT, package_versions, print_table, write_json
 from runs import Run, train_peer, train_playfield
 
+from playfield.config.network import MemorySettings
 from playfield.config.reading import load_config
 from playfield.config.schema import Config
 from playfield.envs.catalog import open_environment
@@ -55,7 +56,7 @@ class Work(NamedTuple):
         game, sizes, network = _from_preset(env, name) if case.endswith("preset") else _standard(env)
         buffer = sizes["buffer_size"] = math.ceil(sizes["buffer_size"] / game["count"]) * game["count"]
         if env == "tower":  # sb3-contrib has no GRU, and its sequences last a whole rollout
-            width = network["memory"]["memory_size"]
+            width = MemorySettings(**network["memory"]).memory_size
             network["memory"] = {"memory_size": 2 * width, "sequence_length": buffer // game["count"]}
         updates = max(math.ceil(steps / buffer), 2)  # the first belongs to start-up
         behavior = {

@@ -87,7 +87,7 @@ def car_racing(run: TrainedRun, start: float) -> Figures:
 
 
 def tower(run: TrainedRun, start: float) -> Figures:
-    """The last theme is from floor 70, where no preset starts."""
+    """The last theme is from floor 70, far above where any preset starts."""
 
     def floor(model: Path, **parameters: Any) -> str:
         return f"{playfield.evaluate(model, parameters=parameters).behaviors['Tower'].metrics['floor']:.2f}"

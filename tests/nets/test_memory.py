@@ -12,7 +12,7 @@ from playfield.run.exporting import export_model
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 
 CELLS = pytest.mark.parametrize("cell", ["gru", "lstm"])
-COUNTS = np.array([5, 5, 4, 2, 2, 1])
+COUNTS = np.array([13, 12, 4, 2, 2, 1])
 
 
 def pytorchs(memory, values, states):

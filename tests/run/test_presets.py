@@ -75,9 +75,9 @@ def test_the_pretrained_cars_meet_their_presets_scores():
 
 
 def test_the_pretrained_climber_meets_its_preset_s_score():
-    """The tower is cut off at floor 12, since the rest would take several times as long."""
-    climbed = playfield.evaluate("pretrained:tower", episodes=16, parameters={"floors": 12}).behaviors["Tower"]
-    assert climbed.metrics["floor"] > 11  # so it pushes blocks too
+    """The preset's score is floor 8. The tower is cut off at 20, since the rest would take twice as long again."""
+    climbed = playfield.evaluate("pretrained:tower", episodes=16, parameters={"floors": 20}).behaviors["Tower"]
+    assert climbed.metrics["floor"] > 17  # so it pushes blocks and avoids pits too
 
 
 @pytest.mark.slow

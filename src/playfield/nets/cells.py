@@ -26,7 +26,7 @@ def forward(gates: Array, weight: Array, bias: Array, counts: Array, states: Arr
     before, sums = np.empty((len(gates), states.shape[1]), np.float32), np.empty((len(states), len(bias)), np.float32)
     hidden = np.ascontiguousarray(states[:, :width])
     for count in counts:
-        np.dot(hidden[:count], weight.T, sums[:count])
+        _multiply(hidden[:count], weight.T, sums[:count])
         for sequence in range(count):
             row, state, own = first + sequence, states[sequence], sums[sequence]
             copy_values(state, before[row])
@@ -61,9 +61,18 @@ def backward(
             else:
                 _lstm_slopes(total, direct[sequence], gates[row], before[row, width:], kept[row], slopes[row])
         if first:
-            np.dot(slopes[first:end], weight, through[:count])
+            _multiply(slopes[first:end], weight, through[:count])
         end = first
     return input_slopes, slopes
+
+
+def _multiply(rows: Array, matrix: Array, products: Array) -> None:
+    """BLAS first rearranges the matrix, which takes as long as about ten rows do one at a time."""
+    if len(rows) > 10:
+        np.dot(rows, matrix, products)
+    else:
+        for row in range(len(rows)):
+            np.dot(rows[row], matrix, products[row])
 
 
 def _gru(gates: Array, sums: Array, hidden: Array, recalled: Array) -> None:

@@ -5,16 +5,16 @@ game:
   parameters: {size: 48, frame_skip: 2, reward: unity}
   held_out:
     validation: {episodes: 64}
-  held_out_interval: 1_000_000
+  held_out_interval: 2_500_000
   test: {}
 environment_parameters:
-  starting_floor: {sampler_type: uniform, sampler_parameters: {min_value: 0, max_value: 9}}
+  starting_floor: {sampler_type: uniform, sampler_parameters: {min_value: 0, max_value: 7}}
 behaviors:
   Tower:
-    max_steps: 3_000_000
+    max_steps: 5_000_000
     summary_freq: 100_000
-    checkpoint_interval: 250_000
-    keep_checkpoints: 13
+    checkpoint_interval: 500_000
+    keep_checkpoints: 11
     time_horizon: 64
     hyperparameters:
       buffer_size: 8192
@@ -25,6 +25,7 @@ behaviors:
       weight_decay: 0.01
       max_grad_norm: 1.0
       beta: 0.005
+      beta_schedule: constant  # it has to keep exploring until it finds the platforms of floor 7
       lambd: 0.9
       epsilon_schedule: constant
       shared_critic: true
