@@ -52,7 +52,7 @@ def test_full_flowers_are_red_and_empty_ones_blue():
 def test_the_beak_ends_at_the_tip_that_drinks():
     batch = match(60, beak_length=0.06)
     picture(batch)
-    scene, birds = batch._renderer.scene, batch.buffers.states.view(np.recarray)[0].birds
+    scene, birds = batch.renderer.scene, batch.buffers.states.view(np.recarray)[0].birds
     head = scene.poses[scene.meshes.tolist().index(drawing.HEADS[0])]
     tip = max(bird_models.head(bird_models.RUBY_THROAT).points, key=lambda point: point[2])
     assert point_of(head, tip) == pytest.approx(beak_tip(birds.view(np.recarray)[0], batch.world.rules), abs=1e-6)
@@ -64,7 +64,7 @@ def test_a_rock_between_the_camera_and_the_bird_does_not_hide_it():
     state["birds"]["position"][0] = (0, 7, 0)
     middle = np.s_[80:130, 130:190]
     clear = picture(batch)[middle]
-    state["balls"][1] = ((batch._renderer.scene.eye[0] + (0, 7, 0)) / 2, 0.08)
+    state["balls"][1] = ((batch.renderer.scene.eye[0] + (0, 7, 0)) / 2, 0.08)
     assert 1 < np.abs(picture(batch)[middle] - clear).mean() < 0.3 * np.abs(clear - 150).mean()
 
 

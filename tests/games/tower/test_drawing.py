@@ -188,11 +188,11 @@ def test_the_shadow_falls_on_what_is_beneath(support):
 def test_the_spectator_follows_through_a_door_but_not_through_a_wall():
     state = two_rooms(room=1, z=28.0)
     put(state["doors"][1], opening=1.0)
-    eye, room = spectator_of(state, world_of())
+    eye, room = spectator_of(state, first_person=False)
     assert room == 0
     assert eye[0][2] < 25.0
     put(state, x=17.0)
-    assert spectator_of(state, world_of()) == (eye_of(state, world_of()), 1)
+    assert spectator_of(state, first_person=False) == (eye_of(state, world_of()), 1)
 
 
 @pytest.mark.parametrize("change", [{"floor": 7}, {"keys": 1}, {"time_left": 100}, {"fate": layout.FELL}])
