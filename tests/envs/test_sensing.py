@@ -69,7 +69,7 @@ def test_a_snapshot_holds_the_stacks_and_fits_only_as_many_games():
 
 
 SHORT = {"racer": {"stack": 1, "timeout": 0.5}, "chase": {"time_limit": 0.7}, "car-racing": {"max_steps": 7}}
-SHORT |= {"hummingbird": {"episode_ticks": 35}}
+SHORT |= {"hummingbird": {"episode_ticks": 35}, "tower": {"starting_time": 20, "size": 16}}
 
 
 @pytest.mark.parametrize(
