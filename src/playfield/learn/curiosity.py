@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
 from playfield.config.behavior import IntrinsicSettings
@@ -12,6 +11,7 @@ from playfield.learn.intrinsic import Intrinsic
 from playfield.learn.rollout import NONE, Rollout
 from playfield.nets.dynamics import Dynamics
 from playfield.nets.embeddings import Embedding
+from playfield.nets.layers import take_rows
 from playfield.nets.policy import Policy
 from playfield.spec.steps import Array
 
@@ -59,7 +59,7 @@ class Curiosity(Intrinsic):
 
         def predict(part: slice) -> None:
             rows = transitions[part]
-            before, after = _at(features, rows), _at(features, rollout.links["following"][rows])
+            before, after = take_rows(features, rows), take_rows(features, rollout.links["following"][rows])
             errors[rows] = self.dynamics.surprise(before, self._actions(rollout, rows), after).numpy(force=True)
 
         self._infer(encode, rollout.size)
@@ -76,15 +76,11 @@ class Curiosity(Intrinsic):
 
     def _losses(self, rollout: Rollout, rows: Array) -> list[Tensor]:
         needed, places = np.unique(np.concatenate([rows, rollout.links["following"][rows]]), return_inverse=True)
-        before, after = _at(self.embedding(*self._reader(rollout.inputs, needed)), places).chunk(2)
+        before, after = take_rows(self.embedding(*self._reader(rollout.inputs, needed)), places).chunk(2)
         actions = self._actions(rollout, rows)
         forward = self.dynamics.surprise(before, actions, after).sum()
         inverse = self.dynamics.action_error(before, actions, after).sum()
         return [_FORWARD_WEIGHT * forward + _INVERSE_WEIGHT * inverse, forward, inverse]
-
-
-def _at(features: Tensor, rows: Array) -> Tensor:
-    return features.index_select(0, torch.as_tensor(rows, device=features.device))
 
 
 def _chain_ends(following: Array) -> Array:

@@ -6,6 +6,7 @@ from torch import Tensor
 
 from playfield.formats.archive import Tree
 from playfield.learn.memories import Memories
+from playfield.nets.layers import take_rows
 from playfield.nets.memory import Recall
 from playfield.nets.policy import Policy
 from playfield.spec.steps import AgentBatch, Array, Decisions, Endings, room_for
@@ -56,8 +57,7 @@ class Rollout:
         self._waiting[decisions.agents] = np.arange(rows.start, rows.stop)
 
     def inputs_at(self, rows: Array) -> list[Tensor]:
-        index = torch.as_tensor(rows, device=self.inputs[0].device)
-        return [column.index_select(0, index) for column in self.inputs]
+        return [take_rows(column, rows) for column in self.inputs]
 
     def recall_at(self, rows: Array, counts: Array | None = None) -> Recall | None:
         """For rows packed with these `counts`, or else one step each."""

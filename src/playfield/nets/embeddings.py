@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from playfield.config.schema import NetworkSettings
 from playfield.nets.dynamics import WIDTH
 from playfield.nets.encoders import EncoderPlan
+from playfield.nets.layers import take_rows
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.policy import Inputs, PolicyDesign
 from playfield.nets.towers import Tower
@@ -61,14 +62,14 @@ class Reader(nn.Module):
         values = self._values(inputs, rows)
         if self.normalizer:
             values = self.normalizer(values.float()).to(values.dtype)
-        return [values, *(_take(inputs[place], rows) for place in self._design.images)]
+        return [values, *(take_rows(inputs[place], rows) for place in self._design.images)]
 
     def update(self, inputs: Inputs, rows: Array) -> None:
         if self.normalizer:
             self.normalizer.update(self._values(inputs, rows).float())
 
     def _values(self, inputs: Inputs, rows: Array | slice) -> Tensor:
-        values, design = _take(inputs[0], rows), self._design
+        values, design = take_rows(inputs[0], rows), self._design
         if design.reads_every_value:
             return values
         return torch.cat([values[:, span] for span in design.columns], 1) if design.columns else values[:, :0]
@@ -83,9 +84,3 @@ class Embedding(Tower):
 
     def _through_output(self, values: Tensor) -> Tensor:
         return values
-
-
-def _take(column: Tensor, rows: Array | slice) -> Tensor:
-    if isinstance(rows, slice):
-        return column[rows]
-    return column.index_select(0, torch.as_tensor(rows, device=column.device))

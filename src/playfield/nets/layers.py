@@ -160,3 +160,9 @@ class Perceptron(nn.Module):
 def as_type(values: Tensor, dtype: torch.dtype) -> Tensor:
     """Even a cast that does nothing would hand the GIL to another thread, and wait to get it back."""
     return values if values.dtype == dtype else values.to(dtype)
+
+
+def take_rows(column: Tensor, rows: Array | slice) -> Tensor:
+    if isinstance(rows, slice):
+        return column[rows]
+    return column.index_select(0, torch.as_tensor(rows, device=column.device))

@@ -79,9 +79,12 @@ def record_demo(
             raise PlayfieldError(f"{env} has no behavior called '{behavior}'. {suggest(behavior, names)}")
         others = load_player("scripted") if player.behaviors else player  # for sides that a model lacks
         cast = {name: player if name == (behavior or name) or name in player.behaviors else others for name in names}
-        actors = {name: cast[name].actor(game, name, seed + i, deterministic, threads) for i, name in enumerate(names)}
-        if model == "scripted":  # what a pupil can copy
-            actors = {name: ScriptedActor(game, name, teaching=True) for name in names}
+        actors = {
+            name: ScriptedActor(game, name, teaching=True)  # what a pupil can copy
+            if model == "scripted"
+            else cast[name].actor(game, name, seed + i, deterministic, threads)
+            for i, name in enumerate(names)
+        }
         slips = noise if noise is not None else game.demo_noise if model == "scripted" else 0.0
         return _save(path, record(game, behavior or names[0], actors, episodes, seed, slips))
 

@@ -5,7 +5,7 @@ from playfield.games.car_racing.car import WHEEL_HALF_WIDTH, WHEEL_PLACES
 from playfield.games.car_racing.scenery import BLACK, GRASS, LIGHT_GRASS, PAINT, WHITE, on_car
 from playfield.kit.areas import EXACT
 from playfield.kit.game import TICK, Record, World
-from playfield.kit.maps import corner_map
+from playfield.kit.hud import corner_map
 from playfield.kit.scene import (
     BOTTOM,
     CENTRE,

@@ -4,13 +4,14 @@ import math
 
 from playfield.games.hummingbird.rules import countdown_left
 from playfield.kit.game import TICK, Record
+from playfield.kit.hud import DIM, PANEL, readout
 from playfield.kit.scene import CENTRE, LEFT, RIGHT, TOP, Scene, box, faded, pin, text
 
 BIRD_COLOURS = (0x4ADE80, 0xB48CFF)
 DRINKING = 0xFFD23F
 
 _NAMES, _WINS = ("GREEN", "VIOLET"), ("GREEN WINS", "VIOLET WINS")
-_PANEL, _WHITE, _DIM = faded(0x10151F, 0.78), 0xFFFFFF, 0xB7C6D6
+_WHITE = 0xFFFFFF
 
 
 def draw_hud(scene: Scene, state: Record, rules: Record) -> None:
@@ -20,25 +21,16 @@ def draw_hud(scene: Scene, state: Record, rules: Record) -> None:
     seconds = rules.match_time if is_match else rules.episode_ticks * TICK
     seconds = max(seconds - state.ticks * TICK, 0.0)
     pin(scene, RIGHT, TOP)
-    _draw_figure(scene, "TIME", -18.0, -7.0, 30.0, 8.0, seconds, _DIM, _WHITE)
+    readout(scene, "TIME", -18.0, -7.0, (30.0, 8.0), seconds, 1, DIM, _WHITE)
     if is_match:
         _draw_announcement(scene, state, rules, seconds)
 
 
-def _draw_figure(
-    scene: Scene, name: str, x: float, z: float, width: float, height: float, number: float, label: int, colour: int
-) -> None:
-    """A panel, whose first line is centred on (x, z)."""
-    box(scene, x, z + 4.0 - height / 2, width, height, _PANEL, 0.0, 2.2)
-    for words, side, size, ink in ((name, LEFT, 2.0, label), ("{}", RIGHT, 3.4, colour)):
-        text(scene, words, x + side * (width / 2 - 2.8), z, size, ink, side, number, 1)
-
-
 def _draw_nectar(scene: Scene, state: Record, rules: Record, player: int, is_match: bool) -> None:
-    name, label = (_NAMES[player], BIRD_COLOURS[player]) if is_match else ("NECTAR", _DIM)
+    name, label = (_NAMES[player], BIRD_COLOURS[player]) if is_match else ("NECTAR", DIM)
     z, colour = -7.0 - 11.5 * player, DRINKING if state.birds[player].drinking else _WHITE
     pin(scene, LEFT, TOP)
-    _draw_figure(scene, name, 20.0, z, 34.0, 10.5 if is_match else 8.0, state.nectar[player], label, colour)
+    readout(scene, name, 20.0, z, (34.0, 10.5 if is_match else 8.0), state.nectar[player], 1, label, colour)
     if is_match:
         for share, ink in ((1.0, faded(_WHITE, 0.2)), (min(state.nectar[player] / rules.match_nectar, 1.0), label)):
             box(scene, 5.8 + 14.2 * share, z - 3.8, 28.4 * share, 1.2, ink, 0.0, 0.6)
@@ -55,5 +47,5 @@ def _draw_announcement(scene: Scene, state: Record, rules: Record, seconds: floa
     else:
         return
     pin(scene, CENTRE, CENTRE)
-    box(scene, 0.0, 27.0, width, 13.0, _PANEL, 0.0, 3.0)
+    box(scene, 0.0, 27.0, width, 13.0, PANEL, 0.0, 3.0)
     text(scene, words, 0.0, 27.0, 6.0, colour, CENTRE, 1.0 * math.ceil(countdown - TICK / 2), 0)

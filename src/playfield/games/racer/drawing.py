@@ -10,7 +10,7 @@ from playfield.games.racer.tracks import CHECKPOINTS, Tracks
 from playfield.kit.compiling import borrowed
 from playfield.kit.game import TICK, Record, World
 from playfield.kit.geometry import turned
-from playfield.kit.maps import corner_map
+from playfield.kit.hud import corner_map
 from playfield.kit.scene import LEFT, RIGHT, TOP, Scene, box, camera, disc, faded, in_view, line, pin, text, unpin
 from playfield.spec.steps import Array
 
