@@ -28,6 +28,7 @@ class Environment(ABC):
     steps_per_second: float = 30.0  # in real time
     frame_skip: int = 1  # frames in a step
     demo_noise: Noise = 0.0  # what suits a demonstration by its scripted player
+    is_remote = False  # its games run in other processes
 
     @abstractmethod
     def reset(self, seed: int) -> Steps:

@@ -21,6 +21,7 @@ _SCHEMA: dict[str, dict[int, str]] = {
         3: "repeated int32 old_action_sizes",
         6: "int32 old_actions_are_continuous",
         7: "string brain_name",
+        8: "bool is_training",
         9: "ActionSpec action_spec",
         1000: "repeated SensorSettings sensor_settings",  # Playfield's addition, which ML-Agents skips
     },
@@ -34,6 +35,8 @@ _SCHEMA: dict[str, dict[int, str]] = {
         10: "int32 id",
         11: "repeated bool forbidden",
         13: "repeated Observation observations",
+        14: "int32 group",
+        15: "float group_reward",
     },
     "Observation": {
         1: "repeated int32 shape",
@@ -42,12 +45,52 @@ _SCHEMA: dict[str, dict[int, str]] = {
         4: "optional bytes floats",  # a Floats, left unparsed so that NumPy can take its values in one piece
         5: "repeated int32 channel_mapping",
         6: "repeated int32 dimension_properties",
+        7: "bool is_goal",
         8: "string name",
     },
     "Floats": {1: "repeated float values"},
     "Agent2019": {1: "repeated float observations", 10: "int32 id"},  # only to recognise it
     "AgentAction": {1: "repeated float old_actions", 6: "repeated float continuous", 7: "repeated int32 discrete"},
+    # What a player and a trainer exchange. A map is sent as a list of pairs, so it is read as one.
+    "Envelope": {1: "Header header", 2: "Output output", 3: "Input input"},
+    "Header": {1: "int32 status", 2: "string message"},
+    "Output": {1: "Report report", 2: "Introduction introduction"},
+    "Input": {1: "Orders orders", 2: "Welcome welcome"},
+    "Introduction": {
+        1: "string name",
+        2: "string protocol",
+        3: "string log_path",
+        5: "repeated BrainParameters brains",
+        7: "string package",
+        8: "Capabilities capabilities",
+    },
+    "Welcome": {
+        1: "int32 seed",
+        2: "string protocol",
+        3: "string package",
+        4: "Capabilities capabilities",
+        5: "int32 areas",
+    },
+    "Capabilities": {
+        1: "bool basics",
+        2: "bool joined_pngs",
+        3: "bool channel_mapping",
+        4: "bool hybrid_actions",
+        5: "bool analytics",
+        6: "bool sets",
+        7: "bool groups",
+    },
+    "Report": {2: "repeated BehaviorReport behaviors", 3: "bytes side_channels"},
+    "BehaviorReport": {1: "string name", 2: "AgentInfos agents"},
+    "AgentInfos": {1: "repeated AgentInfo each"},
+    "Orders": {1: "repeated BehaviorOrders behaviors", 4: "int32 command", 5: "bytes side_channels"},
+    "BehaviorOrders": {1: "string name", 2: "AgentActions actions"},
+    "AgentActions": {1: "repeated AgentAction each"},
 }
+SERVICE, METHOD = "communicator_objects.UnityToExternalProto", "Exchange"
+PROTOCOL = "1.5.0"
+GO_ON, STOP = 200, 400  # a header's status
+STEP, RESET, QUIT = 0, 1, 2  # commands
 
 
 def _build_pool() -> descriptor_pool.DescriptorPool:
@@ -85,6 +128,7 @@ AgentInfoActionPair = _message_class("AgentInfoActionPair")
 Observation = _message_class("Observation")
 Floats = _message_class("Floats")
 Agent2019 = _message_class("Agent2019")
+Envelope = _message_class("Envelope")
 
 
 def varint(number: int) -> bytes:

@@ -10,7 +10,7 @@ from playfield.formats.archive import Tree
 from playfield.learn.collector import Collector
 from playfield.learn.episodes import Episode
 from playfield.learn.opponents import OpponentPool, elo_change
-from playfield.learn.ppo import PPO
+from playfield.learn.trainer import Learner
 
 ELO_TAG = "Self-play/ELO"
 
@@ -20,12 +20,12 @@ def self_playing_teams(env: Environment, behaviors: Iterable[str]) -> list[int]:
 
 
 class League:
-    """The Arena of PPO. Behaviors without `self_play` learn all the time, with all their agents."""
+    """The Arena of Learners. Behaviors without `self_play` learn all the time, with all their agents."""
 
     can_change_lesson = True
 
     def __init__(
-        self, env: Environment, trainers: Mapping[str, PPO], seed_for: Callable[[str], int], threads: int = 1
+        self, env: Environment, trainers: Mapping[str, Learner], seed_for: Callable[[str], int], threads: int = 1
     ) -> None:
         self._trainers, self._seed_for, self._threads = trainers, seed_for, threads
         self._settings = {name: own for name, trainer in trainers.items() if (own := trainer.settings.self_play)}

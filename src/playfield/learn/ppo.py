@@ -49,6 +49,7 @@ class PPO:
         threads: int = 1,
         cloned: Demonstration | None = None,
         teacher: Actor | None = None,
+        threaded: bool = False,
     ) -> None:
         """`cloned` is the demonstration for the settings' `behavioral_cloning`, and `teacher` for their `teacher`."""
         assert isinstance(settings.hyperparameters, PPOSettings)
@@ -89,6 +90,9 @@ class PPO:
         if last:
             self._explorer.finish_values(last.decisions)
         self._rollout.abandon()
+
+    def settle(self) -> None:
+        pass
 
     def snapshot(self, with_rollout: bool) -> Tree:
         return {

@@ -6,8 +6,10 @@ from typing import Protocol
 from playfield.config.schema import BehaviorSettings
 from playfield.envs.environment import Environment
 from playfield.formats.archive import Tree
+from playfield.learn.collector import Actor
 from playfield.learn.episodes import Episode
 from playfield.nets.policy import Policy
+from playfield.spec.steps import Step
 
 
 class Trainer(Protocol):
@@ -26,6 +28,19 @@ class Trainer(Protocol):
     def snapshot(self, with_rollout: bool) -> Tree: ...
 
     def restore(self, snapshot: Tree) -> None: ...
+
+
+class Learner(Trainer, Actor, Protocol):
+    """A Trainer that plays one behavior, step by step, in a League."""
+
+    def abandon_episodes(self, last: Step | None) -> None:
+        """The games are about to restart. `last` is the step whose decisions it has observed and won't act on."""
+
+    def restore_rollout(self, snapshot: Tree) -> None:
+        """After `restore`, and only for games that go on from exactly where they were."""
+
+    def settle(self) -> None:
+        """Wait for any update that is running in the background, and take it into `policy`."""
 
 
 class Arena(Protocol):

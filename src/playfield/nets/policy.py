@@ -12,8 +12,6 @@ from pydantic import TypeAdapter
 from torch import Tensor, nn
 
 from playfield.config.schema import NetworkSettings
-from playfield.kit.compiling import compiled
-from playfield.nets import sampling
 from playfield.nets.actions import ActionHead, Distribution
 from playfield.nets.encoders import EncoderPlan
 from playfield.nets.features import Features, sensors_read
@@ -37,7 +35,7 @@ SHAPE_KEYS = (
 )
 IMAGE_KEYS = tuple(("network_settings", key) for key in ("vis_encode_type", "convolutions", "center_pixels", "code"))
 _NEARLY_ONE = 0.99
-_NO_STD, _NO_MASKS = np.zeros(0, np.float32), np.zeros((0, 0), np.bool_)
+_NO_MASKS = np.zeros((0, 0), np.bool_)
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,7 @@ class PolicyDesign:
     network: NetworkSettings
     signals: tuple[str, ...] = ("extrinsic",)
     shared_critic: bool = False
+    varying_std: bool = False  # continuous actions' deviations are outputs too, as SAC needs
 
     @cached_property
     def features(self) -> list[Features]:
@@ -87,7 +86,7 @@ class PolicyDesign:
         return 256 if self.images else 2048
 
     def _count(self, in_encoders: int) -> int:
-        action_outputs = self.spec.actions.continuous + sum(self.spec.actions.branches)
+        action_outputs = self.spec.actions.continuous * (1 + self.varying_std) + sum(self.spec.actions.branches)
         signals, inputs = len(self.signals), self.input_size + sum(each.size for each in self.encoders)
         outputs = [action_outputs + signals] if self.shared_critic else [action_outputs, signals]
         layers = [layer_sizes(inputs, self.network, size) for size in outputs]
@@ -115,17 +114,17 @@ class Policy(nn.Module):
         self.design, self.action_range = design, spec.actions.for_each_continuous(network.action_range, "action_range")
         self.precision = torch.float32  # of the hidden layers' arithmetic; weights stay float32
         generator = torch.Generator().manual_seed(seed)
-        action_gains, value_gains = ActionHead.gains(spec.actions), [1.0] * len(design.signals)
+        action_gains, value_gains = ActionHead.gains(spec.actions, design.varying_std), [1.0] * len(design.signals)
         shared = design.shared_critic
         self._normalizers = [Normalizer(each.size) for each in design.features if network.normalize]
         self.normalizers = nn.ModuleList(self._normalizers)
         sensed = design.input_size, list(design.images.values())
         self.actor = Tower(*sensed, network, action_gains + value_gains * shared, generator, network.memory)
         self.critic = None if shared else Tower(*sensed, network, value_gains, generator, network.memory)
-        self.head = ActionHead(spec.actions, network.initial_std)
+        self.head = ActionHead(spec.actions, network.initial_std, design.varying_std)
         self.towers = [self.actor, self.critic] if self.critic else [self.actor]
         self._sensor_sizes = [each.size for each in design.features]
-        self.branches = np.array(spec.actions.branches, np.int64)
+        self.branches = self.head.branches
         self._output_sizes = [len(action_gains), len(value_gains)]
 
     @property
@@ -134,8 +133,7 @@ class Policy(nn.Module):
 
     @property
     def log_std(self) -> Array:
-        log_std = self.head.log_std
-        return _NO_STD if log_std is None else log_std.numpy(force=True).reshape(-1)
+        return self.head.free_log_std
 
     def blank_inputs(self, rows: int) -> list[Tensor]:
         shapes = [sensor.shape for sensor in self.design.images.values()]
@@ -185,7 +183,7 @@ class Policy(nn.Module):
         """
         outputs = self._infer(0, inputs, recall)
         masks = _NO_MASKS if masks is None else masks
-        if not self._sample(outputs, self.log_std, self.branches, masks, noise, chosen):
+        if not self.head.draw(outputs, masks, noise, chosen):
             return None
         return self.values(inputs, recall) if recall and len(recall.states) > 1 else outputs[self._output_sizes[0] :]
 
@@ -204,10 +202,6 @@ class Policy(nn.Module):
                 gradients[log_std].copy_(torch.from_numpy(std_slopes[:, None]))
 
         return outputs[0][: self._output_sizes[0]], outputs[-1][-self._output_sizes[1] :], backward
-
-    @cached_property
-    def _sample(self) -> Callable[..., bool]:
-        return compiled(sampling.sample)
 
     def as_graph(self) -> Graph:
         """`prepare`, `forward` and `to_actions` in Unity's contract. The critic is left out."""

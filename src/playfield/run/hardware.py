@@ -66,8 +66,11 @@ def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None
 
     if hardware.device is None:
         hardware.device = "cpu"
-        descends = config.behavior(largest).trainer_type != "evolution"
-        if descends and work[largest] >= _WORTH_TIMING_A_GPU and (gpu := _available_gpu()):
+        if (
+            isinstance(config.behavior(largest).hyperparameters, PPOSettings)
+            and work[largest] >= _WORTH_TIMING_A_GPU
+            and (gpu := _available_gpu())
+        ):
             on_gpu, on_cpu = (
                 seconds_per_step(config, largest, designs[largest], d, precision_on(d)) for d in (gpu, "cpu")
             )

@@ -54,9 +54,6 @@ class Plan:
     def settle_behaviors(self, names: Sequence[str]) -> None:
         """List the environment's behaviors in the config, refusing settings that can't be trained."""
         self.written_as.update(name_behaviors(self.config, names))
-        for name, written in self.written_as.items():
-            if (trainer := self.config.behavior(name).trainer_type) in ("sac", "poca"):
-                raise _not_available(self.config, ("behaviors", written, "trainer_type"), f"trainer_type {trainer}")
         _name_measured_behaviors(self.config, self.written_as)
         if len({_generation(self.config.behavior(name)) for name in names}) > 1:
             raise PlayfieldError(

@@ -1,6 +1,7 @@
 """Build each behavior's trainer from a config."""
 
 import logging
+import pkgutil
 import zlib
 from collections.abc import Mapping
 from functools import cache, partial
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings, PPOSettings
+from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings, PPOSettings, SACSettings
 from playfield.config.trainers import PPO_ONLY
 from playfield.envs.catalog import is_compiled, open_environment
 from playfield.envs.environment import Environment
@@ -19,11 +20,10 @@ from playfield.learn.evolution.generations import Generations
 from playfield.learn.evolution.trainer import Evolution
 from playfield.learn.gail import Gail
 from playfield.learn.league import League
-from playfield.learn.ppo import A2C, PPO
 from playfield.learn.recording import record
 from playfield.learn.rnd import RND
 from playfield.learn.signals import Extrinsic, RewardSignal
-from playfield.learn.trainer import Arena, Trainer
+from playfield.learn.trainer import Arena, Learner, Trainer
 from playfield.nets.embeddings import SignalDesign
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.run.exporting import try_export
@@ -36,6 +36,12 @@ from playfield.spec.errors import PlayfieldError
 SCRIPTED = "scripted"  # as a `demo_path`
 MAX_WEIGHTS = 500_000_000
 MAX_BUFFER_BYTES = 64 * 2**30
+_LEARNERS = {
+    "ppo": "playfield.learn.ppo:PPO",
+    "a2c": "playfield.learn.ppo:A2C",
+    "sac": "playfield.learn.sac.trainer:SAC",
+    "poca": "playfield.learn.poca.trainer:POCA",
+}
 
 
 def seed_for(config: Config, purpose: str) -> int:
@@ -46,7 +52,12 @@ def seed_for(config: Config, purpose: str) -> int:
 
 def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
     own, network = settings.hyperparameters, settings.network_settings
-    if isinstance(own, PPOSettings):
+    if isinstance(own, SACSettings):  # its critics are the trainer's own, as POCA's are
+        squashing = network.model_copy(update={"squash_actions": True, "action_range": 1.0})
+        design = PolicyDesign(spec, squashing, (), shared_critic=True, varying_std=True)
+    elif settings.trainer_type == "poca":
+        design = PolicyDesign(spec, network, (), shared_critic=True)
+    elif isinstance(own, PPOSettings):
         signals = tuple(name for name, signal in settings.reward_signals if signal)
         design = PolicyDesign(spec, network, signals, own.shared_critic)
     else:  # an evolved policy has no critic, and learnt nothing about noise
@@ -66,7 +77,7 @@ def _require_room(design: PolicyDesign, settings: BehaviorSettings) -> None:
     else:
         floats = design.input_size + 2 * design.memory_size
         sizes = {"buffer_size": (4 * floats + sum(pixels)) * min(own.buffer_size, settings.max_steps)}
-        for name in (each for each in design.signals if each in ("curiosity", "rnd")):
+        for name in (each for each in ("curiosity", "rnd") if getattr(settings.reward_signals, each)):
             signal = SignalDesign(name, design, getattr(settings.reward_signals, name).network_settings)
             if (weights := signal.weight_count) > MAX_WEIGHTS:
                 raise PlayfieldError(f"The {name} network has {weights:,} weights; the limit is {MAX_WEIGHTS:,}.")
@@ -101,7 +112,7 @@ def build_arena(config: Config, env: Environment, starts: Mapping[str, Policy]) 
                 for name, policy in policies.items()
             }
             return Generations(env, evolving, seeds), evolving
-        trainers = {name: _build_ppo(config, env, name, policy) for name, policy in policies.items()}
+        trainers = {name: build_learner(config, env, name, policy) for name, policy in policies.items()}
         return League(env, trainers, seeds, threads), trainers
     except RuntimeError as error:
         if "allocate" not in str(error):  # PyTorch has no class for running out of ordinary memory
@@ -109,7 +120,7 @@ def build_arena(config: Config, env: Environment, starts: Mapping[str, Policy]) 
         raise PlayfieldError("There isn't enough memory for this network and buffer_size.") from error
 
 
-def _build_ppo(config: Config, env: Environment, name: str, policy: Policy) -> PPO:
+def build_learner(config: Config, env: Environment, name: str, policy: Policy) -> Learner:
     settings, hardware = config.behavior(name), config.torch_settings
     random, threads = (
         np.random.default_rng(seed_for(config, f"training of {name}")),
@@ -117,10 +128,10 @@ def _build_ppo(config: Config, env: Environment, name: str, policy: Policy) -> P
     )
     demonstration = cache(partial(_demonstration, config, env, name))
 
-    ppo, cloning, signals = settings.hyperparameters, settings.behavioral_cloning, dict[str, RewardSignal]()
-    assert isinstance(ppo, PPOSettings)
+    own, cloning, signals = settings.hyperparameters, settings.behavioral_cloning, dict[str, RewardSignal]()
     if extrinsic := settings.reward_signals.extrinsic:
-        signals["extrinsic"] = Extrinsic(extrinsic, ppo.reward_clip, ppo.scale_rewards)
+        shaping = (own.reward_clip, own.scale_rewards) if isinstance(own, PPOSettings) else (None, False)
+        signals["extrinsic"] = Extrinsic(extrinsic, *shaping)
     if gail := settings.reward_signals.gail:
         signals["gail"] = Gail(gail, policy, demonstration(gail.demo_path), random, threads)
     if curiosity := settings.reward_signals.curiosity:
@@ -129,13 +140,16 @@ def _build_ppo(config: Config, env: Environment, name: str, policy: Policy) -> P
         signals["rnd"] = RND(rnd, policy, random, threads)
     cloned = demonstration(cloning.demo_path) if cloning else None
     teacher = _teacher(env, name) if settings.teacher else None
-    if settings.trainer_type == "ppo":
-        return PPO(policy, settings, signals, random, threads, cloned, teacher)
-    if unused := [key for key in PPO_ONLY if getattr(ppo, key) != PPOSettings.model_fields[key].default]:
+    if settings.trainer_type == "a2c" and (
+        unused := [key for key in PPO_ONLY if getattr(own, key) != PPOSettings.model_fields[key].default]
+    ):
         logging.getLogger("playfield").warning(
             f"a2c takes one step on each buffer: it has no use for {', '.join(unused)}."
         )
-    return A2C(policy, settings, signals, random, threads, cloned, teacher)
+    # A game in this process leaves no idle time to learn in, and a seed must give the same run.
+    threaded = settings.threaded and env.is_remote
+    learner = pkgutil.resolve_name(_LEARNERS[settings.trainer_type])
+    return learner(policy, settings, signals, random, threads, cloned, teacher, threaded)
 
 
 def _teacher(env: Environment, behavior: str) -> ScriptedActor:

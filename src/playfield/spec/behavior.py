@@ -24,6 +24,7 @@ class Sensor:
     stack: int = 1
     low: float = -math.inf
     high: float = math.inf
+    is_goal: bool = False  # it says what the task is, and may shape the network's last layer
 
     @property
     def size(self) -> int:
