@@ -7,10 +7,10 @@ from torch import Tensor, nn
 
 from playfield.config.schema import NetworkSettings
 from playfield.nets.dynamics import WIDTH
-from playfield.nets.encoders import EncoderPlan
 from playfield.nets.layers import take_rows
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.policy import Inputs, PolicyDesign
+from playfield.nets.senses import Intake
 from playfield.nets.towers import Tower
 from playfield.spec.errors import PlayfieldError, suggest
 from playfield.spec.steps import Array
@@ -20,9 +20,7 @@ class SignalDesign:
     """Which of a policy's inputs a signal reads, and the sizes of its embedding."""
 
     def __init__(self, signal: str, policy: PolicyDesign, network: NetworkSettings) -> None:
-        self.network = network
-        names = [policy.spec.sensors[each.sensor].name for each in policy.features]
-        known = [*names, *(sensor.name for sensor in policy.images.values())]
+        known = [*(sensor.name for sensor, _ in policy.columns), *(sensor.name for sensor in policy.others.values())]
         read = network.sensors or known
         for name in read:
             if name not in known:
@@ -30,23 +28,26 @@ class SignalDesign:
                     f"reward_signals.{signal}.network_settings.sensors: the policy reads no sensor '{name}'. "
                     + suggest(name, known)
                 )
-        edges = itertools.pairwise(itertools.accumulate((each.size for each in policy.features), initial=0))
-        self.columns = [slice(*span) for name, span in zip(names, edges, strict=True) if name in read]
-        self.images = {place: sensor for place, sensor in enumerate(policy.images.values(), 1) if sensor.name in read}
-        if signal == "rnd" and not self.images and not network.widths:
+        self.others = {place: sensor for place, sensor in enumerate(policy.others.values(), 1) if sensor.name in read}
+        if signal == "rnd" and not self.others and not network.widths:
             raise PlayfieldError(
                 "reward_signals.rnd.network_settings.hidden_layers: without an image to encode, it needs a layer."
             )
-        self.input_size = sum(span.stop - span.start for span in self.columns)
+        self.columns, self.input_size, goals = list[slice](), 0, list[slice]()
+        for sensor, span in policy.columns:
+            if sensor.name in read:
+                self.columns.append(span)
+                start, self.input_size = self.input_size, self.input_size + span.stop - span.start
+                goals += [slice(start, self.input_size)] * sensor.is_goal
         self.reads_every_value = self.input_size == policy.input_size
         self.normalizes = bool(network.normalize and self.input_size and not policy.network.normalize)
 
-        encoders = [EncoderPlan(sensor, network) for sensor in self.images.values()]
-        widths = [self.input_size + sum(each.size for each in encoders), *network.widths]
+        self.intake = Intake(self.input_size, list(self.others.values()), network, goals)
+        widths = [self.intake.size, *network.widths]
         self.size = widths[-1]  # of the features
         dense = sum(rows * columns for rows, columns in itertools.pairwise(widths))
-        self.multiplications = dense + sum(each.multiplications for each in encoders)
-        embedding = dense + sum(each.weights for each in encoders)
+        self.multiplications = dense + self.intake.multiplications
+        embedding = dense + self.intake.weights
         self.weight_count = 2 * embedding if signal == "rnd" else embedding + 4 * WIDTH * self.size
 
 
@@ -62,7 +63,7 @@ class Reader(nn.Module):
         values = self._values(inputs, rows)
         if self.normalizer:
             values = self.normalizer(values.float()).to(values.dtype)
-        return [values, *(take_rows(inputs[place], rows) for place in self._design.images)]
+        return [values, *(take_rows(inputs[place], rows) for place in self._design.others)]
 
     def update(self, inputs: Inputs, rows: Array) -> None:
         if self.normalizer:
@@ -79,7 +80,7 @@ class Embedding(Tower):
     """A tower without outputs or memory. It gives its last hidden layer, [batch, size], in the inputs' precision."""
 
     def __init__(self, design: SignalDesign, generator: torch.Generator) -> None:
-        super().__init__(design.input_size, list(design.images.values()), design.network, [], generator)
+        super().__init__(design.intake, [], generator)
         del self.output
 
     def _through_output(self, values: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Encoders of uint8 images [batch, height, width, channels], each layer with its ONNX beside it.
+"""Encoders of images [batch, height, width, channels], each layer with its ONNX beside it.
 
 Everything stays channels-last, in which a processor's convolutions are fastest. A kernel is stored as a matrix in that
 order, so it needs no copy and Muon can treat it as any other layer.
@@ -124,7 +124,8 @@ class ImageEncoder(nn.Module):
     def __init__(self, sensor: Sensor, settings: NetworkSettings, generator: torch.Generator | None) -> None:
         super().__init__()
         self.plan = plan = EncoderPlan(sensor, settings)
-        self.zero, self.scale = (128, 1 / 64) if settings.center_pixels else (0, 1 / 255)
+        self._white, level = sensor.white, sensor.white / 255
+        self.zero, self.scale = (128 * level, 1 / (64 * level)) if settings.center_pixels else (0, 1 / sensor.white)
         gain = 3**-0.5 if plan.is_resnet else _GAIN  # PyTorch's default, or each residual block would grow the values
         self.convolutions = nn.ModuleList(Convolution(layer, generator, gain) for layer in plan.layers)
         self.dense = Dense(math.prod(plan.last), [1.0 if settings.autoencoder else _GAIN] * plan.size, generator)
@@ -140,7 +141,7 @@ class ImageEncoder(nn.Module):
         layers, block = list(cast(Iterable[Convolution], self.convolutions)), 1
         if images.is_cpu and images.dtype == torch.uint8 and dtype == torch.bfloat16:
             block = math.gcd(layers[0].layer.kernel, layers[0].layer.stride) if layers else 1
-            values = as_blocks(images, block, self.zero)
+            values = as_blocks(images, block, round(self.zero))
         else:
             values = images.to(dtype) - self.zero if self.zero else images.to(dtype)
         values = values.permute(0, 3, 1, 2)
@@ -158,7 +159,7 @@ class ImageEncoder(nn.Module):
     def write(self, graph: Graph, values: str) -> str:
         """`values` are as Unity gives them: [batch, channels, height, width], from 0 to 1."""
         if self.zero:
-            values = graph.add("Sub", graph.add("Mul", values, 255 * self.scale), self.zero * self.scale)
+            values = graph.add("Sub", graph.add("Mul", values, self._white * self.scale), self.zero * self.scale)
         layers = list(cast(Iterable[Convolution], self.convolutions))
         if self.plan.is_resnet:
             values = _write_resnet(graph, values, layers)

@@ -73,6 +73,10 @@ class Graph:
     def columns(self, values: str, start: int, end: int) -> str:
         return self.add("Slice", values, axes=[1], starts=[start], ends=[end])
 
+    def reshape(self, values: str, *shape: int) -> str:
+        """To [batch, *shape]."""
+        return self.add("Reshape", values, np.array([-1, *shape]))
+
     def output(self, name: str, value: str, *shape: int, dtype: int = FLOAT) -> None:
         self._publish(value, Port(name, dtype, (BATCH, *shape)))
 

@@ -18,6 +18,7 @@ from playfield.spec.steps import Array
 Gradients = Mapping[nn.Parameter, Tensor]  # where each parameter's gradient goes
 _Views = tuple[tuple[Array, ...], tuple[Array, ...]]
 _MOST_COMPILED_LAYERS = 8  # each depth is compiled apart
+_NORM_EPSILON = 1e-5
 kernel: Callable[[Any], Any] = cache(compiled)
 
 
@@ -68,6 +69,10 @@ class Dense(nn.Module):
     def write(self, graph: Graph, values: str, outputs: slice = slice(None)) -> str:
         return graph.add("Gemm", values, self.weight[outputs], self.bias[outputs], transB=1)
 
+    def write_for_each(self, graph: Graph, entities: str, outputs: slice = slice(None)) -> str:
+        """Of [batch, n, inputs], which Gemm doesn't take."""
+        return graph.add("Add", graph.add("MatMul", entities, self.weight[outputs].T), self.bias[outputs])
+
 
 class Perceptron(nn.Module):
     """From [batch, inputs] to [outputs, batch].
@@ -109,11 +114,11 @@ class Perceptron(nn.Module):
         output = self.output
         return torch.addmm(output.bias.unsqueeze(1), output.weight, as_type(values, torch.float32).t())
 
-    def run(self, values: Tensor, *images: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
+    def run(self, values: Tensor, *others: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
         """The outputs, and a function that writes the gradients once the outputs have been overwritten with theirs."""
-        if self._compiles and not images and values.is_cpu and values.dtype == torch.float32:
+        if self._compiles and not others and values.is_cpu and values.dtype == torch.float32:
             return self._run_compiled(values.numpy())
-        return self._traced(self.forward(values, *images))
+        return self._traced(self.forward(values, *others))
 
     def _traced(self, outputs: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
         array = outputs.numpy(force=True)
@@ -155,6 +160,17 @@ class Perceptron(nn.Module):
         for layer in cast(Iterable[Dense], self.hidden):
             values = ACTIVATIONS[self.activation].write(graph, layer.write(graph, values))
         return values
+
+
+def layer_norm(values: Tensor) -> Tensor:
+    """Over the last axis, with no weights of its own."""
+    return functional.layer_norm(values, values.shape[-1:], eps=_NORM_EPSILON)
+
+
+def write_layer_norm(graph: Graph, values: str, axis: int) -> str:
+    deviations = graph.add("Sub", values, graph.add("ReduceMean", values, axes=[axis], keepdims=1))
+    variance = graph.add("ReduceMean", graph.add("Mul", deviations, deviations), axes=[axis], keepdims=1)
+    return graph.add("Div", deviations, graph.add("Sqrt", graph.add("Add", variance, _NORM_EPSILON)))
 
 
 def as_type(values: Tensor, dtype: torch.dtype) -> Tensor:

@@ -2,29 +2,23 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import Any, Self
 
 import numpy as np
 import torch
-from pydantic import TypeAdapter
 from torch import Tensor, nn
 
-from playfield.config.schema import NetworkSettings
 from playfield.nets.actions import ActionHead, Distribution
-from playfield.nets.encoders import EncoderPlan
-from playfield.nets.features import Features, sensors_read
+from playfield.nets.design import PolicyDesign
 from playfield.nets.graph import Graph
-from playfield.nets.layers import Dense, Gradients, layer_sizes
-from playfield.nets.memory import GATES, Recall
+from playfield.nets.layers import Dense, Gradients
+from playfield.nets.memory import Recall
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.towers import Tower
-from playfield.spec.behavior import BehaviorSpec, Sensor
-from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
-# Observations as the network reads them: the vector sensors as one tensor, and then each image, still uint8.
+__all__ = ["IMAGE_KEYS", "SHAPE_KEYS", "Inputs", "Policy", "PolicyDesign"]
+
+# Observations as the network reads them: the vectors as one tensor, then each image and each set, in its own dtype.
 Inputs = Sequence[Tensor]
 # The config keys without which a policy's weights mean nothing.
 SHAPE_KEYS = (
@@ -38,79 +32,10 @@ _NEARLY_ONE = 0.99
 _NO_MASKS = np.zeros((0, 0), np.bool_)
 
 
-@dataclass(frozen=True)
-class PolicyDesign:
-    """All that fixes a policy's shape. It has a value head for each of the reward `signals`."""
-
-    spec: BehaviorSpec
-    network: NetworkSettings
-    signals: tuple[str, ...] = ("extrinsic",)
-    shared_critic: bool = False
-    varying_std: bool = False  # continuous actions' deviations are outputs too, as SAC needs
-
-    @cached_property
-    def features(self) -> list[Features]:
-        vectors = sensors_read(self.spec, self.network, "vector")
-        return [Features(index, sensor, self.network) for index, sensor in vectors.items()]
-
-    @cached_property
-    def images(self) -> dict[int, Sensor]:
-        return sensors_read(self.spec, self.network, "image")
-
-    @cached_property
-    def encoders(self) -> list[EncoderPlan]:
-        return [EncoderPlan(sensor, self.network) for sensor in self.images.values()]
-
-    @property
-    def input_size(self) -> int:
-        return sum(each.size for each in self.features)
-
-    @property
-    def memory_size(self) -> int:
-        """Of one tower's state."""
-        return self.network.memory.memory_size if self.network.memory else 0
-
-    @cached_property
-    def weight_count(self) -> int:
-        """Biases aside."""
-        return self._count(sum(each.weights for each in self.encoders))
-
-    @cached_property
-    def multiplications(self) -> int:
-        """For one sample."""
-        return self._count(sum(each.multiplications for each in self.encoders))
-
-    @property
-    def chunk(self) -> int:
-        """How many rows to run at once, where there is a choice. More images would fall out of the cache."""
-        return 256 if self.images else 2048
-
-    def _count(self, in_encoders: int) -> int:
-        action_outputs = self.spec.actions.continuous * (1 + self.varying_std) + sum(self.spec.actions.branches)
-        signals, inputs = len(self.signals), self.input_size + sum(each.size for each in self.encoders)
-        outputs = [action_outputs + signals] if self.shared_critic else [action_outputs, signals]
-        layers = [layer_sizes(inputs, self.network, size) for size in outputs]
-        if memory := self.network.memory:
-            for own in layers:
-                (width, size), gates = own[-1], GATES[memory.cell] * memory.width
-                own[-1:] = (width + memory.width, gates), (memory.width, size)
-        return len(outputs) * in_encoders + sum(rows * columns for own in layers for rows, columns in own)
-
-    def as_data(self) -> dict[str, Any]:
-        return {**asdict(self), "network": self.network.model_dump()}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Self:
-        return TypeAdapter(cls).validate_python(data)
-
-
 class Policy(nn.Module):
     def __init__(self, design: PolicyDesign, seed: int = 0) -> None:
         super().__init__()
         spec, network = design.spec, design.network
-        for sensor in spec.sensors:
-            if sensor.kind == "set":
-                raise PlayfieldError(f"The sensor '{sensor.name}' is a set; policies read only vectors and images.")
         self.design, self.action_range = design, spec.actions.for_each_continuous(network.action_range, "action_range")
         self.precision = torch.float32  # of the hidden layers' arithmetic; weights stay float32
         generator = torch.Generator().manual_seed(seed)
@@ -118,9 +43,9 @@ class Policy(nn.Module):
         shared = design.shared_critic
         self._normalizers = [Normalizer(each.size) for each in design.features if network.normalize]
         self.normalizers = nn.ModuleList(self._normalizers)
-        sensed = design.input_size, list(design.images.values())
-        self.actor = Tower(*sensed, network, action_gains + value_gains * shared, generator, network.memory)
-        self.critic = None if shared else Tower(*sensed, network, value_gains, generator, network.memory)
+        intake = design.intake()
+        self.actor = Tower(intake, action_gains + value_gains * shared, generator, network.memory)
+        self.critic = None if shared else Tower(intake, value_gains, generator, network.memory)
         self.head = ActionHead(spec.actions, network.initial_std, design.varying_std)
         self.towers = [self.actor, self.critic] if self.critic else [self.actor]
         self._sensor_sizes = [each.size for each in design.features]
@@ -136,20 +61,19 @@ class Policy(nn.Module):
         return self.head.free_log_std
 
     def blank_inputs(self, rows: int) -> list[Tensor]:
-        shapes = [sensor.shape for sensor in self.design.images.values()]
-        images = [torch.zeros((rows, *shape), dtype=torch.uint8, device=self.device) for shape in shapes]
-        return [self._blank_vectors(rows), *images]
+        others = (np.zeros((rows, *sensor.shape), sensor.dtype) for sensor in self.design.others.values())
+        return [self._blank_vectors(rows), *(torch.from_numpy(each).to(self.device) for each in others)]
 
     def _blank_vectors(self, rows: int) -> Tensor:
         return torch.zeros((rows, self.design.input_size), dtype=self.precision, device=self.device)
 
     def prepare(self, observations: Sequence[Array], out: Inputs | None = None) -> Inputs:
         """Raw observations as the network reads them: joined, normalised, on its device and in its precision."""
-        images = [torch.from_numpy(observations[index]) for index in self.design.images]
+        others = [torch.from_numpy(s.converted(observations[index])) for index, s in self.design.others.items()]
         if out:
-            for image, to in zip(images, out[1:], strict=True):
-                to.copy_(image)
-        out = out or [self._blank_vectors(len(observations[0])), *(image.to(self.device) for image in images)]
+            for other, to in zip(others, out[1:], strict=True):
+                to.copy_(other)
+        out = out or [self._blank_vectors(len(observations[0])), *(other.to(self.device) for other in others)]
         sizes = self._sensor_sizes
         columns = out[0].split_with_sizes(sizes, 1) if len(sizes) > 1 else out[: len(sizes)]
         for values, to, normalizer in itertools.zip_longest(self.features(observations), columns, self._normalizers):
@@ -213,20 +137,19 @@ class Policy(nn.Module):
             graph.input(f"obs_{index}", *sensor.shape[2:], *sensor.shape[:2])  # an image has its channels first
             for index, sensor in enumerate(design.spec.sensors)
         ]
-        read = {}
+        vectors = {}
         for each, normalizer in itertools.zip_longest(design.features, self._normalizers):
             values = each.write(graph, inputs[each.sensor])
-            read[each.sensor] = normalizer.write(graph, values) if normalizer else values
-        for index, encoder in zip(design.images, self.actor.image_encoders, strict=True):
-            read[index] = encoder.write(graph, inputs[index])
+            vectors[each.sensor] = normalizer.write(graph, values) if normalizer else values
+        read = self.actor.encoders.write(graph, list(vectors.values()), [inputs[index] for index in design.others])
         unread = [
-            graph.add("Flatten", inputs[index]) if sensor.kind == "image" else inputs[index]
+            inputs[index] if sensor.kind == "vector" else graph.add("Flatten", inputs[index])
             for index, sensor in enumerate(design.spec.sensors)
-            if index not in read
+            if index not in vectors and index not in design.others
         ]
-        joined = graph.join([*read.values(), *unread])
+        joined = graph.join([*read, *unread])
         if unread:  # Unity wants an input for each sensor, and an importer may drop an unused one
-            joined = graph.columns(joined, 0, design.input_size + sum(each.size for each in design.encoders))
+            joined = graph.columns(joined, 0, self.actor.encoders.size)
         groups = self.actor.write(graph, joined, self.head.groups())
         self.head.write(graph, groups, self.action_range, design.network.squash_actions, design.network.deterministic)
         return graph

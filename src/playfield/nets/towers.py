@@ -1,57 +1,86 @@
-"""A perceptron with an encoder in front for each image: the body of an actor, a critic or a discriminator."""
+"""A perceptron with its senses in front: the body of an actor, a critic or a discriminator."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import cast
+from typing import Self, cast
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from playfield.config.network import MemorySettings, NetworkSettings
-from playfield.nets.encoders import EncoderPlan, ImageEncoder
+from playfield.config.network import MemorySettings
+from playfield.nets.design import PolicyDesign
+from playfield.nets.encoders import ImageEncoder
 from playfield.nets.graph import Graph
-from playfield.nets.layers import Gradients, Perceptron
+from playfield.nets.hyper import HyperLayer
+from playfield.nets.layers import ACTIVATIONS, Dense, Gradients, Perceptron
 from playfield.nets.memory import Memory, Recall
-from playfield.spec.behavior import Sensor
+from playfield.nets.senses import Intake, Senses
 from playfield.spec.steps import Array
 
 
 class Tower(Perceptron):
-    """It reads `inputs` values, followed by the code of each of the `images`. Any `memory` follows its layers."""
+    """Any goals make the weights of its last hidden layer, and any `memory` follows that."""
 
     def __init__(
         self,
-        inputs: int,
-        images: Sequence[Sensor],
-        settings: NetworkSettings,
+        intake: Intake,
         gains: Sequence[float],
         generator: torch.Generator | None = None,
         memory: MemorySettings | None = None,
     ) -> None:
-        codes = sum(EncoderPlan(sensor, settings).size for sensor in images)
-        super().__init__(inputs + codes, settings, gains, generator, memory.width if memory else None)
-        self.encoders = nn.ModuleList(ImageEncoder(sensor, settings, generator) for sensor in images)
-        self.memory = Memory([inputs + codes, *settings.widths][-1], memory, generator) if memory else None
+        super().__init__(intake.size, intake.settings, gains, generator, memory.width if memory else None)
+        widths, self._goals = [intake.size, *intake.settings.widths], intake.goals
+        self.encoders = Senses(intake, generator)
+        self.memory = Memory(widths[-1], memory, generator) if memory else None
+        if intake.goals:
+            self.hidden[-1] = HyperLayer(widths[-2], widths[-1], intake.goal_size, generator)
+        self._compiles &= not (memory or intake.goals)
+
+    @classmethod
+    def for_design(
+        cls,
+        design: PolicyDesign,
+        gains: Sequence[float],
+        generator: torch.Generator | None = None,
+        extra_inputs: int = 0,
+        memory: MemorySettings | None = None,
+    ) -> Self:
+        """One that reads a policy's inputs, with `extra_inputs` more columns at the end of the first."""
+        return cls(design.intake(extra_inputs), gains, generator, memory)
 
     @property
     def image_encoders(self) -> list[ImageEncoder]:
-        return list(cast(Iterable[ImageEncoder], self.encoders))
+        return self.encoders.images
 
-    def forward(self, values: Tensor, *images: Tensor, recall: Recall | None = None) -> Tensor:
-        values = self._through_hidden(self.encode(values, *images) if images else values)
+    def forward(self, values: Tensor, *others: Tensor, recall: Recall | None = None) -> Tensor:
+        values = self._through_hidden(self.encode(values, *others) if others else values)
         return self._through_output(self.memory.forward(values, recall) if self.memory else values)
 
     def run(
-        self, values: Tensor, *images: Tensor, recall: Recall | None = None
+        self, values: Tensor, *others: Tensor, recall: Recall | None = None
     ) -> tuple[Array, Callable[[Gradients], None]]:
         return (
-            self._traced(self.forward(values, *images, recall=recall)) if self.memory else super().run(values, *images)
+            self._traced(self.forward(values, *others, recall=recall)) if self.memory else super().run(values, *others)
         )
 
-    def encode(self, values: Tensor, *images: Tensor) -> Tensor:
+    def encode(self, values: Tensor, *others: Tensor) -> Tensor:
         """What the perceptron reads, in the precision of `values`."""
-        codes = [encoder.forward(each, values.dtype) for encoder, each in zip(self.image_encoders, images, strict=True)]
-        return codes[0] if len(codes) == 1 and not values.shape[1] else torch.cat([values, *codes], 1)
+        return self.encoders.forward(values, *others)
+
+    def _through_hidden(self, values: Tensor) -> Tensor:
+        if not self._goals:
+            return super()._through_hidden(values)
+        activate, (*plain, last) = ACTIVATIONS[self.activation].forward, cast(Iterable[Dense], self.hidden)
+        goals = torch.cat([values[:, span] for span in self._goals], 1)
+        for layer in plain:
+            values = activate(layer.forward(values))
+        return activate(cast(HyperLayer, last).given(values, goals))
 
     def _write_hidden(self, graph: Graph, values: str) -> str:
-        values = super()._write_hidden(graph, values)
+        goals = [graph.columns(values, span.start, span.stop) for span in self._goals]
+        for layer in cast(Iterable[Dense], self.hidden):
+            if isinstance(layer, HyperLayer):
+                values = layer.write_given(graph, values, graph.join(goals))
+            else:
+                values = layer.write(graph, values)
+            values = ACTIVATIONS[self.activation].write(graph, values)
         return self.memory.write(graph, values) if self.memory else values

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ class Sensor:
 
     A `vector` is float32 [n], an `image` uint8 [height, width, channels], and a `set` float32 [entities, features],
     padded with rows of zeros. `shape` is what the agent receives: `stack` frames joined on the last axis, oldest first.
+    An image that `is_raw` is float32 instead, with 1 in place of 255, and may hold any values.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Sensor:
     low: float = -math.inf
     high: float = math.inf
     is_goal: bool = False  # it says what the task is, and may shape the network's last layer
+    is_raw: bool = False
 
     @property
     def size(self) -> int:
@@ -32,7 +34,18 @@ class Sensor:
 
     @property
     def dtype(self) -> type[np.uint8] | type[np.float32]:
-        return np.uint8 if self.kind == "image" else np.float32
+        return np.uint8 if self.kind == "image" and not self.is_raw else np.float32
+
+    @property
+    def white(self) -> int:
+        """The value that Unity would give a network as 1."""
+        return 255 if self.dtype is np.uint8 else 1
+
+    def converted(self, values: NDArray[Any]) -> NDArray[Any]:
+        """An image as this sensor would give it, whether it came raw or not."""
+        if values.dtype == np.uint8:
+            return values / np.float32(255) if self.is_raw else values
+        return (values.clip(0, 1) * 255).round().astype(np.uint8) if self.dtype is np.uint8 else values
 
 
 @dataclass(frozen=True)
