@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -23,7 +24,10 @@ _PIP_CALLS: dict[str, list[tuple[list[str], dict[str, str]]]] = {
     ],
     "sb3": [([*_COMMON, "stable-baselines3==2.9.*", "sb3-contrib==2.9.*"], {})],
     "envpool": [(["envpool==1.2.5"], {})],
+    # Its exporter needs a PyTorch of its own time. The folder `mlagents` is demos.py's, and holds only the loader.
+    "mlagents-learn": [(["mlagents==1.1.0", "torch~=2.2.1", "setuptools<70"], {})],
 }
+_OLDER_PYTHONS = {"mlagents-learn": "3.10.12"}
 PEERS = "pufferlib", "sb3"  # those that train
 
 
@@ -34,8 +38,18 @@ def peer_python(peer: str) -> Path:
     wanted = json.dumps([arguments for arguments, _ in _PIP_CALLS[peer]])
     if not (python.exists() and receipt.exists() and receipt.read_text(encoding="utf-8") == wanted):
         print(f"Installing {peer} in {folder}", file=sys.stderr)
-        venv.create(folder, clear=True, symlinks=True, with_pip=True)
+        _create_environment(peer, folder)
         for arguments, variables in _PIP_CALLS[peer]:
             subprocess.run([python, "-m", "pip", "install", "-q", *arguments], env=os.environ | variables, check=True)
         receipt.write_text(wanted, encoding="utf-8")
     return python
+
+
+def _create_environment(peer: str, folder: Path) -> None:
+    if peer not in _OLDER_PYTHONS:
+        venv.create(folder, clear=True, symlinks=True, with_pip=True)
+        return
+    if not shutil.which("micromamba"):
+        sys.exit(f"{peer} needs Python {_OLDER_PYTHONS[peer]}. Install micromamba, which will fetch it.")
+    packages = [f"python={_OLDER_PYTHONS[peer]}", "pip"]
+    subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *packages], check=True)
