@@ -37,9 +37,12 @@ def deciding(*observations, masks=None, agents=None):
     return Decisions(agents=agents, observations=observations, rewards=np.zeros(len(agents), "f4"), masks=masks)
 
 
-def made_up_model(actions=HYBRID, sensors=None, shared_critic=False, origin=ORIGIN, **network):
+def made_up_model(actions=HYBRID, sensors=None, shared_critic=False, origin=ORIGIN, read=None, **network):
     """As if trained: no weight is still at its first value, and the actions depend on what is seen."""
-    spec, settings = BehaviorSpec(sensors or vectors(6), actions), NetworkSettings(**{"hidden_units": 16, **network})
+    spec, settings = (
+        BehaviorSpec(sensors or vectors(6), actions),
+        NetworkSettings(**{"hidden_units": 16, "sensors": read, **network}),
+    )
     policy = Policy(PolicyDesign(spec, settings, ("extrinsic", "gail"), shared_critic))
     generator = torch.Generator().manual_seed(0)
     for weights in policy.requires_grad_(False).parameters():

@@ -133,8 +133,6 @@ def test_floats_need_not_come_in_one_run(packing):
         ({"shape": [2, 5, 1]}, PIXELS[..., 1:2]),  # which is their mean
         ({"shape": [2, 5, 2], "channel_mapping": [1, -1, 0]}, PIXELS[..., [2, 0]]),
         ({"shape": [2, 5, 4], "pngs": png(PIXELS) + png(PIXELS + 1)}, np.dstack([PIXELS, PIXELS[..., 0] + 1])),
-        (floats(*PIXELS.ravel() / 255, shape=[2, 5, 3], compression=0), PIXELS),
-        (floats(*PIXELS.ravel() / 255, shape=[3, 2, 5], compression=0, dimension_properties=[1, 2, 2]), PIXELS),
     ],
 )
 def test_images_become_bytes_with_channels_last(observation, expected):
@@ -143,10 +141,19 @@ def test_images_become_bytes_with_channels_last(observation, expected):
     assert np.array_equal(shown.observations[0], [expected])
 
 
-def test_an_uncompressed_image_out_of_range_is_clipped_with_a_warning(caplog):
-    shown, _ = read(demo_bytes([a_record(floats(-1, 7, shape=[1, 1, 2]))]))
-    assert shown.observations[0].ravel().tolist() == [0, 255]
-    assert "clipped" in caplog.text
+@pytest.mark.parametrize("layout", [{"shape": [2, 5, 3]}, {"shape": [3, 2, 5], "dimension_properties": [1, 2, 2]}])
+def test_an_uncompressed_image_keeps_its_values(layout):
+    values = np.float32(PIXELS / 7 - 3)
+    shown, _ = read(demo_bytes([a_record(floats(*values.ravel(), **layout))]))
+    assert shown.spec.sensors[0].is_raw
+    assert np.array_equal(shown.observations[0], [values])
+
+
+def test_recordings_of_one_camera_join_whether_compressed_or_not():
+    messages = [{"compression": 1, "pngs": png(PIXELS), "shape": [2, 5, 3]}, floats(*PIXELS.ravel(), shape=[2, 5, 3])]
+    joined = join([read(demo_bytes([a_record(each)])).demonstration for each in messages])
+    assert joined.spec.sensors[0].is_raw
+    assert np.allclose(joined.observations[0], [PIXELS / 255, PIXELS])
 
 
 def test_what_could_not_be_read_back_is_not_written(monkeypatch):

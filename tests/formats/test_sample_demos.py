@@ -44,4 +44,4 @@ def test_each_action_explains_the_next_observation(name):
 def test_an_uncompressed_grid_keeps_its_channels_apart():
     grid = read_demos(sample("10")).observations[2]
     assert grid.shape[1:] == (21, 21, 4)
-    assert grid.mean((0, 1, 2)) / 255 == pytest.approx([0, 0, 0, 0.61], abs=0.01)
+    assert grid.mean((0, 1, 2)) == pytest.approx([0, 0, 0, 0.61], abs=0.01)

@@ -26,7 +26,8 @@ class ImageFilter:
             raise PlayfieldError(f"Only RGB can be turned grey, and '{source.name}' has {channels} channels.")
         rows, columns = sensing.size or (height, width)
         kept = 1 if sensing.grey else channels
-        self.sensor = replace(source, shape=(rows, columns, kept * sensing.stack), stack=source.stack * sensing.stack)
+        shape = rows, columns, kept * sensing.stack
+        self.sensor = replace(source, shape=shape, stack=source.stack * sensing.stack, is_raw=False)
         if self.sensor.size > MAX_IMAGE_BYTES:
             raise PlayfieldError(f"sensing makes '{source.name}' {list(self.sensor.shape)}; the limit is 16M values.")
         self._taps = (*_area_taps(height, rows), *_area_taps(width, columns))
@@ -36,6 +37,7 @@ class ImageFilter:
 
     def push(self, images: Array, stacks: Array, rows: Array) -> None:
         """Make `images[i]` the newest frame of `stacks[rows[i]]`."""
+        images = self.sensor.converted(images)
         flat, targets = np.ascontiguousarray(images).reshape(len(images), -1), stacks.reshape(len(stacks), -1)
 
         def push(part: slice) -> None:

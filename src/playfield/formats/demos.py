@@ -16,7 +16,7 @@ from playfield.formats import demo_layout as layout
 from playfield.formats import messages
 from playfield.formats.messages import Message, prefixed_span
 from playfield.formats.observations import ObservationReader
-from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
+from playfield.spec.behavior import BehaviorSpec, Sensor
 from playfield.spec.demonstration import Demonstration, join
 from playfield.spec.errors import PlayfieldError, suggest
 from playfield.spec.steps import Actions, Array
@@ -153,18 +153,6 @@ def _parse_first(record: bytes) -> Message:
     raise ValueError("record 1 is corrupt, or has no observations")
 
 
-def _action_spec(brain: Message) -> ActionSpec:
-    spec, old_sizes = (
-        ActionSpec(brain.action_spec.continuous, tuple(brain.action_spec.branches)),
-        brain.old_action_sizes,
-    )
-    if spec == ActionSpec():
-        spec = ActionSpec(sum(old_sizes)) if brain.old_actions_are_continuous else ActionSpec(0, tuple(old_sizes))
-    if spec.continuous < 0 or min(spec.branches, default=1) < 1 or spec == ActionSpec():
-        raise ValueError("its header describes no valid actions")
-    return spec
-
-
 def _with_settings(sensors: list[Sensor], settings: list[Message]) -> tuple[Sensor, ...]:
     if len(settings) != len(sensors):
         return tuple(sensors)
@@ -180,7 +168,7 @@ class _Records:
     def __init__(self, brain: Message, first: Message) -> None:
         layout.require_few_sensors(len(first.observations))
         self._readers = [ObservationReader(observation) for observation in first.observations]
-        actions = _action_spec(brain)
+        actions = messages.action_spec_of(brain)
         self.spec = BehaviorSpec(_with_settings([r.sensor for r in self._readers], brain.sensor_settings), actions)
         self._action_width, self._choices = actions.parts, sum(actions.branches)
         self._observations = [bytearray() for _ in self._readers]
@@ -234,7 +222,7 @@ class _Records:
             name,
             self.spec,
             agents=np.frombuffer(self._agents, np.int32),
-            observations=[self._observation_table(index, path) for index in range(len(self._readers))],
+            observations=[self._observation_table(index) for index in range(len(self._readers))],
             actions=Actions(continuous, np.where(valid, choices, 0).astype(np.int64)),
             masks=~forbidden if forbidden.any() else None,
             rewards=rewards,
@@ -246,17 +234,12 @@ class _Records:
     def _action_table(self) -> Array:
         return np.frombuffer(self._actions, np.float32).reshape(-1, self._action_width)
 
-    def _observation_table(self, index: int, path: Path) -> Array:
+    def _observation_table(self, index: int) -> Array:
         reader, sensor = self._readers[index], self.spec.sensors[index]
         values = np.frombuffer(self._observations[index], reader.dtype).reshape(len(self._done), *sensor.shape)
-        if reader.dtype == np.uint8:
-            return values
-        _require_finite(values, f"a value of sensor {index}")
-        if sensor.kind != "image":
-            return values
-        if values.min() < 0 or values.max() > 1:
-            logger.warning(f"Sensor {index} in {path} is an image, so its values outside 0 to 1 are clipped.")
-        return (values.clip(0, 1, out=values) * 255).round().astype(np.uint8)
+        if reader.dtype != np.uint8:
+            _require_finite(values, f"a value of sensor {index}")
+        return values
 
 
 def _require_finite(values: Array, what: str) -> None:

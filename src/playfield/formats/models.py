@@ -15,7 +15,7 @@ from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
-_AXES = {"vector": 1, "set": 2, "image": 3}
+_AXES = {"vector": 1, "set": 2, "table": 2, "image": 3}
 _MOST_VALUES = 2**24  # of one sensor
 
 

@@ -5,12 +5,13 @@ A message that makes no sense raises ValueError, for the caller to say where it 
 
 import io
 import math
-import struct
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from playfield.formats.messages import Floats, Message, Observation, prefixed, varint
+from playfield.formats.pngs import decode_pngs, png_size
 from playfield.spec.behavior import Sensor
 from playfield.spec.steps import Array
 
@@ -19,30 +20,32 @@ MAX_CHANNELS = 1024
 
 _PLAIN, _SPATIAL, _VARIABLE = 1, 2, 4  # what a dimension is like
 _CHANNELS_FIRST = [_PLAIN, _SPATIAL, _SPATIAL]
-_PROPERTIES = {"vector": [_PLAIN], "set": [_VARIABLE, _PLAIN], "image": _CHANNELS_FIRST}
+_PROPERTIES = {"vector": [_PLAIN], "table": [_PLAIN, _PLAIN], "set": [_VARIABLE, _PLAIN], "image": _CHANNELS_FIRST}
 _PNG = 1
 _DROPPED = -1  # in a channel mapping
-_PNG_END = b"IEND\xaeB`\x82"
+_AS_DECODED = [[0], [1], [2]]
 _VALUES_TAG = b"\x0a"  # field 1 of Floats, packed
 
 
 class ObservationReader:
     """Reads the messages of one sensor, which the first of them describes."""
 
-    def __init__(self, first: Message) -> None:
-        self.sensor = _describe(first)
+    def __init__(self, first: Message, package_version: str = "") -> None:
+        """The version of Unity's package tells an image's axes apart when nothing else does."""
+        self.sensor = _describe(first, package_version)
         self._channels = _channel_sources(first, self.sensor.shape[-1]) if first.compression else None
-        self.dtype = np.dtype(np.uint8 if first.compression else "<f4")
+        self._pictures = max(map(max, self._channels)) // 3 + 1 if self._channels else 0
+        self.dtype = np.dtype(self.sensor.dtype).newbyteorder("<")
         self.size = self.sensor.size * self.dtype.itemsize  # in bytes
         self._packing = _VALUES_TAG + varint(self.size)
 
     def read(self, message: Message) -> bytes:
         """The values, in `dtype` and the sensor's shape.
 
-        Uncompressed pictures are floats from 0 to 1. Unity sends them channels last, whatever their shape says.
+        Unity sends a raw image channels last, whatever its shape says.
         """
         if self._channels is not None:
-            return self._decode(message.pngs, self._channels).tobytes()
+            return self._decode(message.pngs, self._channels)
         floats = message.floats
         if len(floats) == len(self._packing) + self.size and floats.startswith(self._packing):
             return floats[len(self._packing) :]
@@ -51,23 +54,25 @@ class ObservationReader:
             raise ValueError(f"an observation of shape {list(self.sensor.shape)} has {len(values)} values")
         return np.array(values, self.dtype).tobytes()
 
-    def _decode(self, pngs: bytes, channels: list[list[int]]) -> Array:
-        count = max(map(max, channels)) // 3 + 1
-        *pictures, _ = pngs.split(_PNG_END, count)
-        if len(pictures) < count:
-            raise ValueError(f"an image has {len(pictures)} of its {count} PNG pictures")
-        planes = np.concatenate([_decode_png(png + _PNG_END, self.sensor.shape[:2]) for png in pictures], axis=2)
-        if all(len(sources) == 1 for sources in channels):
-            return planes[..., [source for (source,) in channels]]
-        return np.stack([planes[..., sources].mean(2).round() for sources in channels], 2).astype(np.uint8)
+    def _decode(self, pngs: bytes, channels: list[list[int]]) -> bytes:
+        pictures = decode_pngs(pngs, self._pictures, self.sensor.shape[:2])
+        if channels == _AS_DECODED:
+            return pictures[0]
+        planes = [plane for pixels in pictures for plane in np.frombuffer(pixels, np.uint8).reshape(-1, 3).T]
+        image = np.empty((len(planes[0]), len(channels)), np.uint8)
+        for channel, sources in zip(image.T, channels, strict=True):
+            channel[:] = _rounded_mean([planes[source] for source in sources])
+        return image.tobytes()
 
 
 def describe_sensor(sensor: Sensor) -> Message:
     """A message for `fill`, as Unity's packages from 3.0 on would send it."""
     message = Observation(name=sensor.name, shape=sensor.shape, dimension_properties=_PROPERTIES[sensor.kind])
+    message.is_goal = sensor.is_goal
     if sensor.kind == "image":
-        height, width, channels = sensor.shape
-        message.shape[:], message.compression = (channels, height, width), _PNG
+        message.shape[:] = sensor.shape[2], *sensor.shape[:2]
+    if sensor.dtype is np.uint8:
+        message.compression, channels = _PNG, sensor.shape[2]
         message.channel_mapping[:] = [0, 0, 0] if channels == 1 else [*range(channels), *[_DROPPED] * (-channels % 3)]
     return message
 
@@ -82,7 +87,7 @@ def fill(message: Message, values: Array) -> None:
     message.pngs = pngs.getvalue()
 
 
-def _describe(message: Message) -> Sensor:
+def _describe(message: Message, package_version: str) -> Sensor:
     shape = tuple(message.shape[:4])
     if not 1 <= len(shape) <= 3 or min(shape) < (len(shape) > 1):  # only a vector may be empty
         raise ValueError(f"an observation has the shape {list(shape)}")
@@ -90,13 +95,21 @@ def _describe(message: Message) -> Sensor:
         raise ValueError(f"an observation of shape {list(shape)} is over the limit of {MAX_VALUES:,} values")
     if message.compression not in ((0, _PNG) if len(shape) == 3 else (0,)):
         raise ValueError(f"an observation of shape {list(shape)} has the unknown compression {message.compression}")
-    if len(shape) < 3:
-        return Sensor(message.name, shape, "vector" if len(shape) == 1 else "set")
-    if _SPATIAL in message.dimension_properties:
-        channels_first = list(message.dimension_properties) == _CHANNELS_FIRST
-    else:  # early packages don't say
-        channels_first = bool(message.compression) and _png_size(message.pngs) != shape[:2]
-    return Sensor(message.name, (*shape[1:], shape[0]) if channels_first else shape, "image")
+    sensor = Sensor(message.name, shape, is_goal=message.is_goal)
+    if len(shape) == 1:
+        return sensor
+    if len(shape) == 2:
+        return replace(sensor, kind="set" if message.dimension_properties[:1] == [_VARIABLE] else "table")
+    shape = (*shape[1:], shape[0]) if _has_channels_first(message, package_version) else shape
+    return replace(sensor, shape=shape, kind="image", is_raw=not message.compression)
+
+
+def _has_channels_first(image: Message, package_version: str) -> bool:
+    if _SPATIAL in image.dimension_properties:
+        return list(image.dimension_properties) == _CHANNELS_FIRST
+    if image.compression:  # early packages don't say, and nor need a custom sensor
+        return png_size(image.pngs) != tuple(image.shape[:2])
+    return package_version.partition(".")[0] not in ("", "0", "1", "2")
 
 
 def _channel_sources(message: Message, channels: int) -> list[list[int]]:
@@ -113,23 +126,10 @@ def _channel_sources(message: Message, channels: int) -> list[list[int]]:
     return sources
 
 
-def _png_size(png: bytes) -> tuple[int, int]:
-    """Height and width."""
-    if png[12:16] != b"IHDR" or len(png) < 24:
-        raise ValueError("an image is not a PNG picture")
-    width, height = struct.unpack_from(">II", png, 16)
-    return height, width
-
-
-def _decode_png(png: bytes, size: tuple[int, ...]) -> Array:
-    def require_size(height: int, width: int) -> None:
-        if (height, width) != size:
-            raise ValueError(f"a PNG picture is {height} x {width}, in an image of {size[0]} x {size[1]}")
-
-    require_size(*_png_size(png))
-    try:
-        with Image.open(io.BytesIO(png), formats=["PNG"]) as picture:
-            require_size(picture.height, picture.width)  # a second header would overrule the first
-            return np.asarray(picture.convert("RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError("a PNG picture can't be decoded") from error
+def _rounded_mean(planes: list[Array]) -> Array:
+    if len(planes) == 1:
+        return planes[0]
+    total = np.full(len(planes[0]), len(planes) // 2, np.min_scalar_type(256 * len(planes)))
+    for plane in planes:
+        total += plane
+    return total // len(planes)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ class OnnxModel:
         feeds = {}
         for own, group in zip(self.spec.sensors, self._groups(sensors), strict=True):
             values = np.concatenate([observations[index] for index in group], axis=1)
-            feeds[own.name] = values.transpose(0, 3, 1, 2) / np.float32(255) if own.kind == "image" else values
+            feeds[own.name] = own.converted(values).transpose(0, 3, 1, 2) if own.kind == "image" else values
         return feeds
 
     def action_outputs(self, deterministic: bool) -> ActionOutputs:
@@ -90,8 +91,8 @@ class OnnxModel:
 
 
 def _joined(sensors: Sequence[Sensor]) -> Sensor:
-    if len(sensors) == 1:
-        return sensors[0]
+    if len(sensors) == 1:  # an input doesn't say whether it is a table or a set
+        return replace(sensors[0], kind="set") if sensors[0].kind == "table" else sensors[0]
     return Sensor(" + ".join(sensor.name for sensor in sensors), (sum(sensor.size for sensor in sensors),))
 
 
@@ -118,7 +119,7 @@ def _sensors(inputs: Mapping[str, Shape]) -> tuple[Sensor, ...]:
 def _sensor(name: str, shape: Shape) -> Sensor:
     if len(shape) == 3:
         channels, height, width = shape
-        return Sensor(name, (height, width, channels), "image")
+        return Sensor(name, (height, width, channels), "image", is_raw=True)
     return Sensor(name, shape, "set" if len(shape) == 2 else "vector")
 
 

@@ -119,7 +119,7 @@ def _on_threads(
 
 def require_finite(batch: AgentBatch, sensors: Sequence[Sensor]) -> None:
     for values, sensor in zip(batch.observations, sensors, strict=True):
-        if sensor.kind != "image" and not (finite := np.isfinite(values)).all():
+        if values.dtype != np.uint8 and not (finite := np.isfinite(values)).all():
             row, *place = np.argwhere(~finite)[0].tolist()
             agent, value = batch.agents[row], values[row, *place]
             raise PlayfieldError(f"Agent {agent} observed {value} at {place} of '{sensor.name}'.")

@@ -101,6 +101,6 @@ class SelfAttention(nn.Module):
         answers = graph.add("Transpose", graph.add("MatMul", shares, by_head(2)), perm=[0, 2, 1, 3])
         answers = self.answering.write_for_each(graph, graph.reshape(answers, n, inner))
         results = write_layer_norm(graph, graph.add("Add", answers, entities), axis=2)
-        present = graph.add("Sub", 1.0, absent)
+        present = graph.add("Add", graph.add("Mul", absent, -1.0), 1.0)  # Unity may swap the sides of 1 - x
         total = graph.add("ReduceSum", graph.add("Mul", results, graph.reshape(present, n, 1)), axes=[1], keepdims=0)
         return graph.add("Div", total, graph.add("Add", graph.add("ReduceSum", present, axes=[1], keepdims=1), 1e-7))

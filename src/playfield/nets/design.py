@@ -28,7 +28,7 @@ class PolicyDesign:
 
     @cached_property
     def features(self) -> list[Features]:
-        vectors = sensors_read(self.spec, self.network, "vector")
+        vectors = sensors_read(self.spec, self.network, "vector", "table")
         return [Features(index, sensor, self.network) for index, sensor in vectors.items()]
 
     @cached_property

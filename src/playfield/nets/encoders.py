@@ -79,7 +79,12 @@ class EncoderPlan:
                 self._add(filters, kernel, stride)
         if not all(self.last):
             which = "these convolutions" if settings.convolutions else f"vis_encode_type {settings.vis_encode_type}"
-            raise PlayfieldError(f"'{sensor.name}' is {self.shape[0]} x {self.shape[1]}, too small for {which}.")
+            raise PlayfieldError(
+                f"'{sensor.name}' is {self.shape[0]} x {self.shape[1]}, too small for {which}. The smallest side is "
+                "36 for nature_cnn, 20 for simple, 15 for resnet, 5 for match3 and 1 for fully_connected."
+            )
+        if settings.autoencoder and sensor.is_raw:
+            raise PlayfieldError(f"network_settings.autoencoder needs pixels, and '{sensor.name}' is uncompressed.")
         dense = math.prod(self.last) * self.size
         self.weights = dense + sum(layer.weights for layer in self.layers)
         self.multiplications = dense + sum(layer.weights * math.prod(layer.after[:2]) for layer in self.layers)

@@ -1,4 +1,4 @@
-"""What a network is given of a vector sensor, before any normalising. Each step has its ONNX beside it."""
+"""What a network is given of a vector or a table, before any normalising. Each step has its ONNX beside it."""
 
 import itertools
 from typing import Protocol
@@ -21,6 +21,19 @@ class _Step(Protocol):
     def __call__(self, values: Array) -> Array: ...
 
     def write(self, graph: Graph, values: str) -> str: ...
+
+
+class _Rows:
+    """A table's rows, one after another."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def __call__(self, values: Array) -> Array:
+        return values.reshape(-1, self.size)
+
+    def write(self, graph: Graph, values: str) -> str:
+        return graph.reshape(values, self.size)
 
 
 class _FrameChanges:
@@ -79,8 +92,11 @@ class _Logarithms:
 class Features:
     def __init__(self, index: int, sensor: Sensor, settings: NetworkSettings) -> None:
         self.sensor, self.size, self._steps = index, sensor.size, list[_Step]()
-        frame = sensor.size // sensor.stack
-        if settings.frame_changes and sensor.stack > 1:
+        if sensor.kind == "table":
+            self._add(_Rows(sensor.size))
+        stack = sensor.stack if sensor.kind == "vector" else 1
+        frame = sensor.size // stack
+        if settings.frame_changes and stack > 1:
             self._add(_FrameChanges(self.size, frame))
         if point := settings.point_size:
             if frame % point or not 2 <= frame // point <= MAX_POINTS:
@@ -107,11 +123,11 @@ class Features:
         self.size = step.size
 
 
-def sensors_read(spec: BehaviorSpec, settings: NetworkSettings, kind: str) -> dict[int, Sensor]:
-    """Those of one kind that the network reads, by their place among all."""
+def sensors_read(spec: BehaviorSpec, settings: NetworkSettings, *kinds: str) -> dict[int, Sensor]:
+    """Those of some kinds that the network reads, by their place among all."""
     names = [sensor.name for sensor in spec.sensors]
     for name in settings.sensors or ():
         if name not in names:
             raise PlayfieldError(f"network_settings.sensors: there is no sensor '{name}'. {suggest(name, names)}")
     read = settings.sensors or names
-    return {index: sensor for index, sensor in enumerate(spec.sensors) if sensor.name in read and sensor.kind == kind}
+    return {index: each for index, each in enumerate(spec.sensors) if each.name in read and each.kind in kinds}

@@ -83,7 +83,7 @@ def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> De
     if observations is None or not len(observations[0]):
         observations = [_made_up(sensor, random) for sensor in spec.sensors]
         for features, normalizer in zip(policy.design.features, policy.normalizers, strict=False):
-            values = observations[features.sensor]  # its first features are as many as its values
+            values = observations[features.sensor].reshape(_CHECKED_ROWS, -1)  # its first features are its values
             values *= normalizer.get_buffer("variance").sqrt().numpy()[: values.shape[1]]
             values += normalizer.get_buffer("mean").numpy()[: values.shape[1]]
             if policy.design.network.frame_changes:  # the older frames now hold changes
@@ -93,7 +93,9 @@ def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> De
     count = min(_CHECKED_ROWS, *map(len, observations))
     return Decisions(
         agents=np.arange(count),
-        observations=tuple(np.array(o[:count], s.dtype) for o, s in zip(observations, spec.sensors, strict=True)),
+        observations=tuple(
+            np.array(s.converted(o[:count]), s.dtype) for o, s in zip(observations, spec.sensors, strict=True)
+        ),
         rewards=np.zeros(count, np.float32),
         masks=random.random((count, sum(spec.actions.branches))) < 0.8,
     )
@@ -101,8 +103,13 @@ def _trial_decisions(policy: Policy, observations: Sequence[Array] | None) -> De
 
 def _made_up(sensor: Sensor, random: np.random.Generator) -> Array:
     if sensor.kind == "image":
-        return random.integers(256, size=(_CHECKED_IMAGES, *sensor.shape), dtype=np.uint8)
-    return random.standard_normal((_CHECKED_ROWS, *sensor.shape), np.float32)
+        return sensor.converted(random.integers(256, size=(_CHECKED_IMAGES, *sensor.shape), dtype=np.uint8))
+    if sensor.kind != "set":
+        return random.standard_normal((_CHECKED_ROWS, *sensor.shape), np.float32)
+    is_present = (
+        random.random((_CHECKED_IMAGES, sensor.shape[0], 1)) < np.linspace(0, 1, _CHECKED_IMAGES)[:, None, None]
+    )
+    return random.standard_normal((_CHECKED_IMAGES, *sensor.shape), np.float32) * is_present
 
 
 @torch.inference_mode()

@@ -16,12 +16,13 @@ class Sensor:
 
     A `vector` is float32 [n], an `image` uint8 [height, width, channels], and a `set` float32 [entities, features],
     padded with rows of zeros. `shape` is what the agent receives: `stack` frames joined on the last axis, oldest first.
+    A `table` is float32 [rows, columns] with each value in a fixed place, so a network reads it as a vector.
     An image that `is_raw` is float32 instead, with 1 in place of 255, and may hold any values.
     """
 
     name: str
     shape: tuple[int, ...]
-    kind: Literal["vector", "image", "set"] = "vector"
+    kind: Literal["vector", "image", "set", "table"] = "vector"
     stack: int = 1
     low: float = -math.inf
     high: float = math.inf

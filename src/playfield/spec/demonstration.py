@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from playfield.spec.behavior import BehaviorSpec
+from playfield.spec.behavior import BehaviorSpec, Sensor
 from playfield.spec.comparison import require_same_spec
 from playfield.spec.steps import Actions, Array
 
@@ -102,7 +102,13 @@ def join(parts: Sequence[Demonstration], labels: Sequence[str] | None = None) ->
     labels = labels or [part.name for part in parts]
     for part, label in zip(parts, labels, strict=True):
         require_same_spec(part.spec, parts[0].spec, label, labels[0])
-    return parts[0] if len(parts) == 1 else _combine(parts, np.concatenate)
+    if len(parts) == 1:
+        return parts[0]
+    versions = zip(*(part.spec.sensors for part in parts), strict=True)  # an image stays raw if it is in any part
+    spec = replace(parts[0].spec, sensors=tuple(max(each, key=lambda sensor: sensor.is_raw) for each in versions))
+    converted = (tuple(map(Sensor.converted, spec.sensors, part.observations)) for part in parts)
+    parts = [replace(part, spec=spec, observations=seen) for part, seen in zip(parts, converted, strict=True)]
+    return _combine(parts, np.concatenate)
 
 
 def _combine(parts: Sequence[Demonstration], merge: Callable[[Sequence[Array]], Array]) -> Demonstration:
