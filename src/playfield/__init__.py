@@ -10,6 +10,7 @@ from playfield.spec.errors import PlayfieldError
 
 if TYPE_CHECKING:
     from playfield.envs.pettingzoo_games import parallel_env
+    from playfield.run.checking import check
     from playfield.run.cloning import clone
     from playfield.run.demos import demo_info, merge_demos, record_demo, trim_demo
     from playfield.run.evaluation import evaluate
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PlayfieldError",
+    "check",
     "clone",
     "demo_info",
     "evaluate",
@@ -40,6 +42,7 @@ __all__ = [
 __version__ = "0.1.0"
 
 _MODULES = {
+    "check": "run.checking",
     "clone": "run.cloning",
     "evaluate": "run.evaluation",
     "export": "run.exporting",

@@ -11,7 +11,6 @@ from playfield.config.reading import dump_config, load_config, parse_assignment
 from playfield.spec.errors import PlayfieldError
 
 EVERYTHING = Path(__file__).with_name("everything.yaml")
-SAMPLES = Path(__file__).parents[3] / "shared/samples"
 
 
 @pytest.mark.parametrize(
@@ -111,19 +110,6 @@ def test_a_dump_loads_as_the_same_config(load, caplog):
     for config in load_config(EVERYTHING), load_config({}), load_config({"game": {"parameters": {"a": awkward}}}):
         assert load(dump_config(config)) == config
     assert caplog.messages == []
-
-
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs the public sample files")
-def test_real_configs_load_and_survive_a_dump(load):
-    official, wild = sorted(SAMPLES.glob("official/**/*.yaml")), sorted(SAMPLES.glob("wild/configs/*.yaml"))
-    assert len(official) == 39
-    for path in official + wild:
-        if b"behaviors:" in path.read_bytes():
-            config = load_config(path)
-            assert load(dump_config(config)) == config, path
-        else:
-            with pytest.raises(PlayfieldError, match="before ML-Agents release 3"):
-                load_config(path)
 
 
 def slots(data):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from playfield import __version__
-from playfield.cli import clone, demo, evaluate, export, listing, report, tournament, train, viewer
+from playfield.cli import check, clone, demo, evaluate, export, listing, report, tournament, train, viewer
 from playfield.cli.arguments import INTERRUPTED, Parser
 from playfield.spec.errors import PlayfieldError
 
@@ -20,7 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"playfield {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, evaluate, viewer, report, tournament, demo, clone, export, listing):
+    for command in (train, check, evaluate, viewer, report, tournament, demo, clone, export, listing):
         command.add_command(commands)
     return parser
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from playfield.config.fields import (
     Count,
@@ -109,7 +109,7 @@ class SelfPlaySettings(LenientSection):
 
 class BehaviorSettings(Section):
     label = "a behavior"
-    retired = ("framework",)
+    retired = ("framework", "output_path")
 
     trainer_type: Literal["ppo", "a2c", "sac", "poca", "evolution"] = Field(
         default="ppo", description="The learning algorithm."
@@ -132,6 +132,16 @@ class BehaviorSettings(Section):
     even_checkpoints: bool = Field(default=False, description="Make the interval max_steps / keep_checkpoints.")
     init_path: Text | None = Field(default=None, description="A checkpoint to start from.")
     threaded: bool = Field(default=False, description="Update in the background while the games go on.")
+
+    @field_validator("trainer_type", mode="before")
+    @classmethod
+    def _redirect_cloning(cls, trainer: Any) -> Any:
+        if trainer in ("offline_bc", "online_bc", "imitation"):
+            raise ValueError(
+                f"{trainer} is no longer a trainer. `playfield clone FILE.demo` learns from a recording alone, "
+                "and behavioral_cloning does so beside ppo or sac."
+            )
+        return trainer
 
     def overlaid_with(self, written: Mapping[str, Any]) -> dict[str, Any]:
         """The unvalidated settings of a behavior that has these as its `default_settings`."""

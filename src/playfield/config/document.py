@@ -109,7 +109,13 @@ class _Reader:
         _check_limits(depth, self.values, node.start_mark)
 
 
-def read_yaml(text: bytes | str, place: Callable[[int], str]) -> tuple[Any, dict[KeyPath, str]]:
+def log_warning(message: str) -> None:
+    logging.getLogger("playfield").warning(message)
+
+
+def read_yaml(
+    text: bytes | str, place: Callable[[int], str], warn: Callable[[str], None] = log_warning
+) -> tuple[Any, dict[KeyPath, str]]:
     """The data in `text`, and where each key was written. `place` words a line number for the user."""
     reader = _Reader(place)
     try:
@@ -121,7 +127,7 @@ def read_yaml(text: bytes | str, place: Callable[[int], str]) -> tuple[Any, dict
     except (yaml.YAMLError, ValueError, OverflowError):  # bad bytes, or an escape that is no character
         raise PlayfieldError(f"{place(0)}: this is not readable as text. Save it as UTF-8.") from None
     for warning in reader.warnings:
-        logging.getLogger("playfield").warning(warning)
+        warn(warning)
     return data, reader.places
 
 

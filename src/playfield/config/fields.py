@@ -39,6 +39,18 @@ class UnknownKey:
     """Replaces the value of an unknown key, because pydantic's error does not say which model refused it."""
 
     section: type["Section"]
+    is_behavior: bool = False  # to judge by what it holds
+
+
+@dataclass(frozen=True)
+class NotASwitch:
+    """Stands for a section whose older on-off key, such as `use_recurrent`, is neither true nor false."""
+
+    value: Any
+
+
+class Standalone(dict[str, Any]):
+    """A behavior's settings that take nothing from `default_settings`."""
 
 
 class Section(BaseModel):
@@ -72,7 +84,7 @@ class Section(BaseModel):
             if info.context == DROP_IGNORED_KEYS and cls.ignores(key):
                 del data[key]
             else:
-                data[key] = UnknownKey(cls)
+                data[key] = UnknownKey(cls, isinstance(data[key], Mapping) and "trainer_type" in data[key])
         return data
 
 

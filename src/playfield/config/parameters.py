@@ -92,7 +92,7 @@ def distribution_of(value: Value) -> Constant | Uniform | Gaussian | MultiRangeU
 def _read_value(data: Any, _: Any, info: ValidationInfo) -> float | Sampler:
     if isinstance(data, Mapping | Sampler):
         return Sampler.model_validate(data, context=info.context)
-    return to_number(data)
+    return float(data) if isinstance(data, bool) else to_number(data)  # Unity's parameters are all floats
 
 
 class CompletionCriteria(LenientSection):

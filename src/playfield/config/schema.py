@@ -16,13 +16,14 @@ from playfield.config.fields import (
     PlainValue,
     Positive,
     Section,
+    Standalone,
     Text,
     Whole,
     WholeOrUnset,
     one_or_each,
 )
 from playfield.config.network import AutoencoderSettings, NetworkSettings
-from playfield.config.origins import Origins
+from playfield.config.origins import Layout, Origins
 from playfield.config.parameters import EnvironmentParameter
 from playfield.config.sensing import Sensing
 from playfield.config.trainers import MAX_GAMES, EvolutionSettings, PPOSettings, SACSettings
@@ -65,7 +66,7 @@ class ScriptedDemoSettings(Section):
 
 
 class GameSettings(Section):
-    env: Text | None = Field(default=None, description="The environment: a game's name, gym:ID and so on.")
+    env: Text | None = Field(default=None, description="The environment: a game's name, gym:ID or unity.")
     count: Whole | None = Field(default=None, ge=1, le=MAX_GAMES, description="Games played at once; null chooses.")
     parameters: dict[str, PlainValue] = Field(
         default_factory=dict, description="Passed to the game, which checks them."
@@ -110,6 +111,8 @@ class EngineSettings(Section):
 
 
 class CheckpointSettings(Section):
+    retired = ("lesson", "save_freq")
+
     run_id: Text = Field(default="ppo", description="The run's name, and its folder under results_dir.")
     results_dir: Text = Field(default="results", description="The folder that holds runs.")
     initialize_from: Text | None = Field(default=None, description="A run whose weights this one starts from.")
@@ -148,12 +151,19 @@ class Config(Section):
     first_stage: dict[str, PlainValue] | None = Field(
         default=None, description="Train first with these keys changed, as by --set, and start from the result."
     )
-    debug: bool = Field(default=False, description="Has no effect.")
+    debug: bool = Field(default=False, description="Log more.")
 
     _origins: Origins = PrivateAttr(default_factory=Origins)
 
+    @property
+    def layout(self) -> Layout:
+        """How the file was written. A flat one usually lists the behaviors of many scenes."""
+        return self._origins.layout
+
     def behavior(self, name: str) -> BehaviorSettings:
         """The settings listed for `name`, or else the default ones."""
+        if refusal := self._origins.refusals.get(name):
+            raise PlayfieldError(refusal)
         if settings := self.behaviors.get(name, self.default_settings):
             return settings
         listed = ", ".join(self.behaviors) or "none"
@@ -179,10 +189,11 @@ class Config(Section):
         except ValidationError as error:  # reported under default_settings; the behaviors still get checked
             defaults = _valid_part(data["default_settings"], error)
         merged = {
-            name: defaults.overlaid_with(written or {}) if isinstance(written, Mapping | None) else written
+            name: defaults.overlaid_with(written or {})
             for name, written in behaviors.items()
+            if isinstance(written, Mapping | None) and not isinstance(written, Standalone)
         }
-        return {**data, "behaviors": merged}
+        return {**data, "behaviors": {**behaviors, **merged}}
 
 
 def _valid_part(settings: Any, error: ValidationError) -> BehaviorSettings:

@@ -9,7 +9,6 @@ from playfield.config.fields import (
     CountOrZero,
     Fraction,
     KeyProblem,
-    LearningRate,
     NonNegative,
     Number,
     Positive,
@@ -30,7 +29,7 @@ class PPOSettings(Section):
 
     batch_size: Count = Field(default=1024, description="Samples per gradient step.")
     buffer_size: Count = Field(default=10240, description="Samples gathered for each update.")
-    learning_rate: LearningRate = Field(default=3e-4, description="The optimiser's step size.")
+    learning_rate: Fraction = Field(default=3e-4, description="The optimiser's step size.")
     learning_rate_schedule: Schedule = Field(default="linear", description="Whether the rate falls until max_steps.")
     beta: NonNegative = Field(default=5e-3, description="Weight of the entropy bonus.")
     beta_schedule: Schedule = Field(default="linear", description="Follows learning_rate_schedule unless given.")
@@ -62,7 +61,7 @@ class A2CSettings(PPOSettings):
     variant = "trainer_type a2c"
 
     buffer_size: Count = Field(default=256, description="Samples gathered for each gradient step.")
-    learning_rate: LearningRate = Field(default=1e-3, description="The optimiser's step size.")
+    learning_rate: Fraction = Field(default=1e-3, description="The optimiser's step size.")
 
 
 PPO_ONLY = ("batch_size", "num_epoch", "epsilon", "joint_ratio")
@@ -75,7 +74,7 @@ class SACSettings(Section):
 
     batch_size: Count = Field(default=128, description="Samples per gradient step.")
     buffer_size: Count = Field(default=50000, description="Capacity of the replay buffer.")
-    learning_rate: LearningRate = Field(default=3e-4, description="The optimiser's step size.")
+    learning_rate: Fraction = Field(default=3e-4, description="The optimiser's step size.")
     learning_rate_schedule: Schedule = Field(default="constant", description="Whether the rate falls until max_steps.")
     buffer_init_steps: CountOrZero = Field(default=0, description="Steps played before learning starts.")
     tau: Number = Field(default=0.005, gt=0, le=1, description="How fast the target network follows the critic.")

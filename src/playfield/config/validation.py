@@ -1,14 +1,15 @@
 """Checks data against a model, and words what is wrong with it for the user."""
 
-import logging
 import re
 import reprlib
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar, get_args, get_origin
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from playfield.config.fields import DROP_IGNORED_KEYS, KeyPath, KeyProblem, UnknownKey
+from playfield.config.document import log_warning
+from playfield.config.fields import DROP_IGNORED_KEYS, KeyPath, KeyProblem, NotASwitch, UnknownKey
+from playfield.config.origins import cited, cited_line
 from playfield.spec.errors import PlayfieldError, suggest
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -34,6 +35,31 @@ _REQUIREMENTS = {
     **dict.fromkeys(["list_type", "tuple_type"], "must be a list"),
     **dict.fromkeys(["dict_type", "model_type"], "must be a section of 'key: value' lines"),
 }
+# Keys of the flat layout that turn up in modern files.
+_SUCCESSORS = {
+    "trainer": "It is now called trainer_type.",
+    "pretraining": "It is now called behavioral_cloning.",
+    "play_against_current_self_ratio": "It is now called play_against_latest_model_ratio.",
+    "use_recurrent": "A memory section in network_settings turns memory on.",
+    "use_curiosity": "A curiosity section in reward_signals turns curiosity on.",
+    "default": "It is now called default_settings.",
+}
+
+
+class Complaint(NamedTuple):
+    path: KeyPath
+    message: str  # begins with the place
+
+
+class Invalid(PlayfieldError):
+    """Its message has a line for each complaint."""
+
+    def __init__(self, complaints: Sequence[Complaint], has_more: bool = False) -> None:
+        self.complaints, self.has_more = list(complaints), has_more
+        super().__init__(complaints, has_more)
+
+    def __str__(self) -> str:
+        return "\n".join(_in_order(self.complaints) + ["There are more."] * self.has_more)
 
 
 def validate(
@@ -41,26 +67,25 @@ def validate(
     data: Any,
     locate: Callable[[KeyPath], str],
     forgive: Callable[[KeyPath], bool] = lambda path: False,
+    warn: Callable[[str], None] = log_warning,
+    spellings: Mapping[KeyPath, str] | None = None,
 ) -> Model:
-    """`data` as a model, or a `PlayfieldError` with one line for each problem.
+    """`data` as a model, or `Invalid`.
 
-    `locate` says where a key was written, or "" if it cannot. An unknown key that its section ignores
-    is only a warning where `forgive` agrees.
+    `locate` says where a key was written, or "" if it cannot, and `spellings` under what other name. An unknown key
+    that its section ignores is only a warning where `forgive` agrees.
     """
 
-    def describe(problems: list[Problem]) -> list[str]:
-        # One mistake in `--set` or in an anchor shows up in every behavior, so repeats are dropped.
-        unique = dict.fromkeys(_describe(problem, model_class, locate) for problem in problems[:MAX_PROBLEMS])
-        lines = sorted(unique, key=_line_number)
-        return [*lines, "There are more."] if problems[MAX_PROBLEMS:] else lines
+    def describe(problems: list[Problem]) -> list[Complaint]:
+        return [_describe(problem, model_class, locate, spellings or {}) for problem in problems[:MAX_PROBLEMS]]
 
     try:
         return model_class.model_validate(data)
     except ValidationError as error:
         problems: list[Problem] = list(error.errors())
     if ignored := [problem for problem in problems if _is_ignored(problem)]:
-        for line in describe([problem for problem in ignored if forgive(problem["loc"])]):
-            logging.getLogger("playfield").warning(line.replace("unknown key", "ignoring unknown key", 1))
+        for line in _in_order(describe([problem for problem in ignored if forgive(problem["loc"])])):
+            warn(line.replace("unknown key", "ignoring unknown key", 1))
         problems = [problem for problem in ignored if not forgive(problem["loc"])]
         try:
             model = model_class.model_validate(data, context=DROP_IGNORED_KEYS)
@@ -68,43 +93,53 @@ def validate(
             problems += error.errors()
         if not problems:
             return model
-    raise PlayfieldError("\n".join(describe(problems)))
+    raise Invalid(describe(problems), has_more=len(problems) > MAX_PROBLEMS)
 
 
-def _line_number(message: str) -> int:
-    found = re.search(r", line ([0-9]{1,9}):", message)
-    return int(found[1]) if found else 0
+def nearest_place(path: KeyPath, locate: Callable[[KeyPath], str]) -> str:
+    """A key that was never written is cited by the nearest section that was."""
+    return next(filter(None, (locate(path[:length]) for length in range(len(path), 0, -1))), "")
+
+
+def _in_order(complaints: Sequence[Complaint]) -> list[str]:
+    """One mistake in `--set` or in an anchor shows up in every behavior, so repeats are dropped."""
+    return sorted(dict.fromkeys(message for _, message in complaints), key=cited_line)
 
 
 def _is_ignored(problem: Problem) -> bool:
     return isinstance(problem["input"], UnknownKey) and problem["input"].section.ignores(problem["loc"][-1])
 
 
-def _describe(problem: Problem, root: type[BaseModel], locate: Callable[[KeyPath], str]) -> str:
+def _describe(
+    problem: Problem, root: type[BaseModel], locate: Callable[[KeyPath], str], spellings: Mapping[KeyPath, str]
+) -> Complaint:
+    def name(path: KeyPath) -> str:
+        return spellings.get(path) or _name(path)
+
     path, cause = problem["loc"], problem.get("ctx", {}).get("error")
     if isinstance(cause, KeyProblem):
         path = (*path, *cause.keys)
-        text = f"{_name(path)} {cause}."
+        text = f"{name(path)} {cause}."
+    elif isinstance(problem["input"], NotASwitch):
+        text = f"{name(path)} must be true or false, not {_show(problem['input'].value)}."
     elif problem["type"] == "extra_forbidden":
-        text = _describe_unknown_key(path, problem["input"], root)
+        text = _describe_unknown_key(path, problem["input"], root, name(path[:-1]))
     elif problem["type"] == "missing":
-        text = f"'{path[-1]}' is missing" + (f" from {_name(path[:-1])}." if path[:-1] else ".")
+        text = f"'{path[-1]}' is missing" + (f" from {name(path[:-1])}." if path[:-1] else ".")
     else:
-        text = _describe_bad_value(problem)
-    # A key that was never written is cited by the nearest section that was.
-    place = next(filter(None, (locate(path[:length]) for length in range(len(path), 0, -1))), "")
-    return f"{place}: {text}" if place else text
+        text = _describe_bad_value(problem, name(path))
+    return Complaint(path, cited(nearest_place(path, locate), text))
 
 
-def _describe_bad_value(problem: Problem) -> str:
+def _describe_bad_value(problem: Problem, name: str) -> str:
     value, context = problem["input"], problem.get("ctx", {})
     if template := _REQUIREMENTS.get(problem["type"]):
         requirement = template.format(**context)
     else:
         requirement = re.sub(r"^\w+ should", "must", problem["msg"])
     if problem["type"] == "value_error" and not requirement.startswith("must"):  # a model's own full sentence
-        return f"{_name(problem['loc'])}: {requirement}" if problem["loc"] else requirement
-    text = f"{_name(problem['loc'])} {requirement}, not {_show(value)}."
+        return f"{name}: {requirement}" if problem["loc"] else requirement
+    text = f"{name} {requirement}, not {_show(value)}."
     if isinstance(value, str) and "expected" in context:
         hint = suggest(value[:100], re.findall(r"'([^']*)'", context["expected"]))
         return f"{text} {hint}" if hint.endswith("?") else text
@@ -113,18 +148,22 @@ def _describe_bad_value(problem: Problem) -> str:
     return text
 
 
-def _describe_unknown_key(path: KeyPath, value: Any, root: type[BaseModel]) -> str:
+def _describe_unknown_key(path: KeyPath, value: Any, root: type[BaseModel], section: str) -> str:
     parent, key = path[:-1], str(path[-1])
     sections = list(_sections(root))
     here = [model for pattern, model in sections if _shared_length(pattern, parent) == len(pattern) == len(parent)]
     owner = value.section if isinstance(value, UnknownKey) else next(iter(here), root)
-    text = f"unknown key {_show(key)}" + (f" in {_label(owner, parent)}." if parent else ".")
+    text = f"unknown key {_show(key)}" + (f" in {getattr(owner, 'label', '') or section}." if parent else ".")
 
     if key in getattr(owner, "retired", ()):
         return f"{text} It is no longer used."
     homes = [(pattern, model) for pattern, model in sections if key in model.model_fields]
+    if not homes and key in _SUCCESSORS and "behaviors" in root.model_fields:
+        return f"{text} {_SUCCESSORS[key]}"
     if not homes:
-        return f"{text} {suggest(key[:100], owner.model_fields)}"
+        hint = suggest(key[:100], owner.model_fields)
+        is_stray = getattr(value, "is_behavior", False) and not parent and not hint.endswith("?")
+        return f"{text} " + ("If it is a behavior, indent it under a line 'behaviors:'." if is_stray else hint)
     pattern, home = max(homes, key=lambda found: (_shared_length(found[0], parent), -len(found[0])))
     if home in here and (variant := getattr(home, "variant", "")):
         return f"{text} It belongs to {variant}."
