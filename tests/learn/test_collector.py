@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from probes import Crowd, collector_for, trained
 
-from playfield.learn.ppo import PPO
+from playfield.learn.updates import ClippedUpdate
 
 
 def transitions(rollout):
@@ -22,7 +22,7 @@ def transitions(rollout):
 @pytest.mark.parametrize("seed", range(3))
 def test_every_transition_is_learnt_from_exactly_once(seed, monkeypatch):
     learnt = defaultdict(list)
-    monkeypatch.setattr(PPO, "_update", lambda trainer: learnt[trainer].extend(transitions(trainer._rollout)))
+    monkeypatch.setattr(ClippedUpdate, "run", lambda own, rollout, _: learnt[own].extend(transitions(rollout)) or {})
     env = Crowd()
     collector = collector_for(env, "hyperparameters.buffer_size=50", seed=seed)
     for _ in range(300):
@@ -30,7 +30,7 @@ def test_every_transition_is_learnt_from_exactly_once(seed, monkeypatch):
     for name, trainer in collector.actors.items():
         assert env.vanished[name] == 3
         assert trainer.steps == len(env.truth[name]) > 1000
-        assert sorted(learnt[trainer]) == sorted(env.truth[name][: trainer.updated_at])
+        assert sorted(learnt[trainer._update]) == sorted(env.truth[name][: trainer.updated_at])
         assert len(trainer._rollout.links) < 200  # those that vanished leave nothing to pile up
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from probes import Probe, collector_for, observing, signs, trained, zeros
 
-from playfield.learn import losses, ppo
+from playfield.learn import losses, updates
 from playfield.learn.optimizer import DivergenceError, Optimizer
 from playfield.spec.behavior import ActionSpec
 from playfield.spec.errors import PlayfieldError
@@ -103,7 +103,7 @@ def test_the_probability_ratio_is_one_on_the_first_minibatch_of_every_update(mon
         return real(log_ratio, *others)
 
     monkeypatch.setattr(losses, "clipped_surrogate", surrogate)
-    monkeypatch.setattr(ppo, "compiled", lambda function: function)
+    monkeypatch.setattr(updates, "compiled", lambda function: function)
     drifting = Probe(signs, lambda seen, actions: (seen + 3, actions.continuous[:, 0]), ActionSpec(2, (3, 2)), length=7)
     trained(drifting, "network_settings.normalize=true", "max_steps=1024")
     by_update = np.reshape(log_ratios, (4, 6, -1)).max(2)

@@ -58,7 +58,8 @@ def test_learning_sees_the_probabilities_and_values_that_acting_did(cell, shared
     monkeypatch.setattr(Optimizer, "_step", lambda *_: None)
     collector = collector_for(Crowd(), with_memory(cell, 3), f"hyperparameters.shared_critic={shared_critic}")
     trainer, checked = collector.actors["Red"], []
-    rollout, real_policy_loss, real_value_loss = trainer._rollout, trainer._policy_loss, trainer._value_loss
+    rollout, update = trainer._rollout, trainer._update
+    real_policy_loss, real_value_loss = update._policy_loss, update._value_loss
 
     def policy_loss(outputs, log_std, branches, batch, *others):
         log_softmax = outputs - np.log(np.exp(outputs).sum(0))
@@ -75,7 +76,7 @@ def test_learning_sees_the_probabilities_and_values_that_acting_did(cell, shared
         checked.append(len(batch.rows))
         return real_value_loss(values, batch, weight)
 
-    trainer._policy_loss, trainer._value_loss = policy_loss, value_loss
+    update._policy_loss, update._value_loss = policy_loss, value_loss
     while trainer.steps < 1100:
         collector.step()
     assert sum(checked) >= 3 * 1024

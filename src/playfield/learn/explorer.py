@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from playfield.kit.threads import map_slices
 from playfield.learn.actors import choose_actions, require_finite
 from playfield.learn.collector import Actor
-from playfield.learn.optimizer import rows_per_thread
+from playfield.learn.critics import value_rows
 from playfield.learn.rollout import Rollout
 from playfield.nets.policy import Policy
 from playfield.spec.steps import Actions, Decisions, Step
 
 # The normaliser sees every batch at first, and then a random share that keeps its cost small.
 _WARM_UP_ROWS, _SHARE_NORMALIZED = 4096, 1 / 16
-_VALUE_CHUNK = 512
 
 
 class Explorer:
-    def __init__(self, policy: Policy, capacity: int, random: np.random.Generator, threads: int) -> None:
-        self.policy, self.rollout = policy, Rollout(policy, capacity)
+    def __init__(
+        self, policy: Policy, capacity: int, random: np.random.Generator, threads: int, critic_memory: int = 0
+    ) -> None:
+        self.policy, self.rollout = policy, Rollout(policy, capacity, critic_memory)
         self.teacher: Actor | None = None
         self._random, self._threads, self._sensors = random, threads, policy.design.spec.sensors
 
@@ -45,17 +45,12 @@ class Explorer:
             rollout.values[rows], rollout.links["valued"][rows] = values.T, True
         return self.policy.to_actions(chosen[:, 0])
 
+    def finish_inputs(self, decisions: Decisions) -> None:
+        """Fill in the newest rows, whose decisions await an action."""
+        require_finite(decisions, self._sensors)
+        self.policy.prepare(decisions.observations, [column[self.rollout.newest] for column in self.rollout.inputs])
+
     def finish_values(self, decisions: Decisions) -> None:
-        """Have the critic value every row that it hasn't yet, including these decisions that await an action."""
-        policy, rollout = self.policy, self.rollout
-        policy.prepare(decisions.observations, [column[rollout.newest] for column in rollout.inputs])
-        missing = np.flatnonzero(~rollout.links["valued"][: rollout.size])
-
-        def estimate(part: slice) -> None:
-            for start in range(part.start, part.stop, _VALUE_CHUNK):
-                rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
-                rollout.values[rows] = policy.values(rollout.inputs_at(rows), rollout.recall_at(rows)).T
-
-        map_slices(estimate, len(missing), self._threads, rows_per_thread(policy.design.multiplications))
-        if not np.isfinite(rollout.values[rollout.newest]).all():
-            require_finite(decisions, self._sensors)
+        """`finish_inputs`, and have the policy value every row that it hasn't yet."""
+        self.finish_inputs(decisions)
+        value_rows(self.policy, self.rollout, self._threads)

@@ -5,13 +5,17 @@ import torch
 from torch import Tensor
 
 from playfield.formats.archive import Tree
+from playfield.learn.links import LINKS, NONE, RUNNING_SUMS, link_rows
 from playfield.learn.memories import Memories
-from playfield.nets.layers import take_rows
+from playfield.nets.layers import kernel, take_rows
 from playfield.nets.memory import Recall
 from playfield.nets.policy import Policy
 from playfield.spec.steps import AgentBatch, Array, Decisions, Endings, room_for
 
-NONE = -1
+__all__ = ["NONE", "NO_ROWS", "Rollout"]
+
+NO_ROWS, _NO_REWARDS, _NO_FLAGS = (np.zeros(0, dtype) for dtype in (np.int64, np.float32, np.bool_))
+_CARRIED = "allowed", "chosen", "labels", "states", "critic_states", "links"  # from one update to the next
 
 
 class Rollout:
@@ -22,39 +26,38 @@ class Rollout:
     An episode's final observation has a row too, which nothing follows.
     """
 
-    def __init__(self, policy: Policy, capacity: int) -> None:
-        self._policy = policy
-        spec = policy.design.spec
+    def __init__(self, policy: Policy, capacity: int, critic_memory: int = 0) -> None:
+        """`critic_memory` is the size of the state of a critic that is no part of the policy."""
+        self._policy, spec = policy, policy.design.spec
         self.inputs = policy.blank_inputs(capacity)
         self.allowed = np.zeros((capacity, sum(spec.actions.branches)), np.bool_)
         self.chosen = np.zeros((capacity, 2, spec.actions.parts), np.float32)  # actions, and their log-probabilities
         self.values = np.zeros((capacity, len(policy.design.signals)), np.float32)
         self.labels = np.zeros((capacity, spec.actions.parts), np.float32)  # what a teacher would have done
-        self.links = np.zeros(capacity, _LINKS)
+        self.links = np.zeros(capacity, LINKS)
         towers, memory_size = len(policy.towers), policy.design.memory_size
         self.states = np.zeros((capacity, towers, memory_size), np.float32)  # of memory, before the row's observation
+        self.critic_states = np.zeros((capacity, critic_memory), np.float32)
         self.memories = Memories(towers, memory_size) if memory_size else None
         self.has_masks = False
         self.size = self.transitions = 0
+        self.step = 0  # the number of the next one
         self.newest = slice(0, 0)  # the rows of the last decisions
         self._waiting = np.zeros(0, np.int64)  # each agent's row that awaits its outcome
 
     def add_endings(self, endings: Endings) -> None:
-        rows = self._append(endings)
+        rows = self._append(endings, endings.truncated)
         self._policy.prepare(endings.observations, [column[rows] for column in self.inputs])
-        self.links["final"][rows], self.allowed[rows], self.chosen[rows] = True, True, 0
-        self._close(endings, rows, terminal=~endings.truncated)
-        self._waiting[endings.agents] = NONE
+        self.allowed[rows], self.chosen[rows] = True, 0
         if self.memories:
             self.memories.forget(endings.agents)
 
     def add_decisions(self, decisions: Decisions) -> None:
-        """Make `newest` the rows for these. Whoever acts on them fills in their inputs, actions and values."""
+        """End the step, and make `newest` the rows for these. Whoever acts on them fills in the rest."""
         rows = self.newest = self._append(decisions)
         self.has_masks |= decisions.masks is not None
         self.allowed[rows] = True if decisions.masks is None else decisions.masks
-        self._close(decisions, rows)
-        self._waiting[decisions.agents] = np.arange(rows.start, rows.stop)
+        self.step += 1
 
     def inputs_at(self, rows: Array) -> list[Tensor]:
         return [take_rows(column, rows) for column in self.inputs]
@@ -69,26 +72,44 @@ class Rollout:
     def transition_rows(self) -> Array:
         return np.flatnonzero(self.links["following"][: self.size] != NONE)
 
+    def waiting_rows(self) -> Array:
+        return np.sort(self._waiting[self._waiting != NONE])
+
     def abandon(self) -> None:
         """Await no outcome any longer."""
-        self._waiting[:], self.newest = NONE, slice(self.size, self.size)
+        self.links["until"][self.waiting_rows()] = self.step
+        self._waiting[:], self.newest, self.step = NONE, slice(self.size, self.size), self.step + 1
         if self.memories:
             self.memories.forget()
 
-    def clear(self) -> None:
-        """Keep only the rows that still await their outcome."""
-        agents = np.flatnonzero(self._waiting != NONE)
-        agents = agents[np.argsort(self._waiting[agents])]
-        kept = self._waiting[agents]
-        waited = kept[kept < self.newest.start]  # the newest rows have no inputs yet, and come last
-        for column, inputs in zip(self.inputs, self.inputs_at(waited), strict=True):
-            column[: len(waited)] = inputs
-        for table in (self.allowed, self.chosen, self.labels, self.states, self.links):
-            table[: len(kept)] = table.take(kept, axis=0)
-        self.links["valued"] = False
-        self._waiting[agents] = np.arange(len(kept))
-        self.size, self.transitions = len(kept), 0
-        self.newest = slice(self.size - (self.newest.stop - self.newest.start), self.size)
+    def clear(self, witnesses: Array = NO_ROWS) -> None:
+        self.continue_from(self, witnesses)
+
+    def continue_from(self, earlier: "Rollout", witnesses: Array = NO_ROWS) -> Array:
+        """Hold only its rows that still await their outcome, and its `witnesses`, which are no longer transitions.
+
+        Returns the numbers that these rows had there.
+        """
+        kept, newest = np.union1d(earlier.waiting_rows(), witnesses), earlier.newest
+        self._reserve(len(kept))
+        acted = kept[kept < newest.start]  # the newest rows have no inputs yet, and come last
+        for column, inputs in zip(self.inputs, earlier.inputs_at(acted), strict=True):
+            column[: len(acted)] = inputs
+        for name in _CARRIED:
+            getattr(self, name)[: len(kept)] = getattr(earlier, name).take(kept, axis=0)
+        self.links["following"][: len(kept)] = NONE
+        self._waiting = np.where(earlier._waiting == NONE, NONE, np.searchsorted(kept, earlier._waiting))
+        self.memories, self.has_masks, self.step = earlier.memories, earlier.has_masks, earlier.step
+        self.size, self.transitions, self.newest = len(kept), 0, slice(len(acted), len(kept))
+        self.links["valued"][: self.size] = False
+        return kept
+
+    def inherit(self, earlier: "Rollout", kept: Array) -> None:
+        """After `continue_from`, catch up with the update that has since learnt from `earlier`."""
+        for name in RUNNING_SUMS:
+            self.links[name][: len(kept)] = earlier.links[name][kept]
+        self.critic_states[: len(kept)] = earlier.critic_states[kept]
+        self.links["valued"][: self.size] = False  # by the critic as it was before
 
     def snapshot(self) -> Tree:
         filled = self.newest.start  # the newest rows are still to be acted on
@@ -100,10 +121,12 @@ class Rollout:
             "labels": self.labels[:filled].copy(),
             "memory": self.memories
             and {"rows": self.states[: self.size].copy(), "agents": self.memories.states.copy()},
+            "critic_states": self.critic_states[: self.size].copy(),
             "values": np.where(self.links["valued"][:filled, None], self.values[:filled], np.float32(0)),
-            "links": {name: self.links[name][: self.size].copy() for name in _LINKS.names or ()},
+            "links": {name: self.links[name][: self.size].copy() for name in LINKS.names or ()},
             "waiting": self._waiting.copy(),
             "transitions": self.transitions,
+            "step": self.step,
             "has_masks": self.has_masks,
         }
 
@@ -116,6 +139,7 @@ class Rollout:
         self.allowed[:size] = snapshot["allowed"]
         self.chosen[:filled], self.values[:filled] = snapshot["chosen"], snapshot["values"]
         self.labels[:filled] = snapshot.get("labels", 0)
+        self.critic_states[:size], self.step = snapshot.get("critic_states", 0), snapshot.get("step", 0)
         if self.memories:
             self.states[:size], self.memories.states = snapshot["memory"]["rows"], snapshot["memory"]["agents"].copy()
         for name, saved in snapshot["links"].items():
@@ -127,53 +151,22 @@ class Rollout:
         if size > len(self.links):
             extra = size + size // 4 - len(self.links)
             self.inputs = [torch.cat([column, column.new_zeros(extra, *column.shape[1:])]) for column in self.inputs]
-            for name in ("allowed", "chosen", "labels", "states", "values", "links"):
+            for name in (*_CARRIED, "values"):
                 setattr(self, name, _extended(getattr(self, name), extra))
 
-    def _append(self, batch: AgentBatch) -> slice:
+    def _append(self, batch: AgentBatch, truncated: Array = _NO_FLAGS) -> slice:
+        """Also completes the rows that these agents last acted on."""
         rows = slice(self.size, self.size + len(batch))
         self._reserve(rows.stop)
-        self.size = rows.stop
-        self.links[rows].view(np.uint8)[:] = 0
-        self.links["following"][rows] = NONE
-        if batch.groups is not None:
-            self.links["group"][rows] = batch.groups
+        self.size, self._waiting = rows.stop, room_for(self._waiting, batch.agents, NONE)
+        groups = NO_ROWS if batch.groups is None else batch.groups
+        group_rewards = _NO_REWARDS if batch.group_rewards is None else batch.group_rewards
+        news = batch.agents, batch.rewards, groups, group_rewards, truncated
+        self.transitions += kernel(link_rows)(self.links, self._waiting, rows.start, self.step, *news)
         if self.memories:
-            self.states[rows] = self.memories.of(batch.agents).swapaxes(0, 1)
+            self.states[rows], self.critic_states[rows] = self.memories.of(batch.agents).swapaxes(0, 1), 0
         return rows
-
-    def _close(self, batch: AgentBatch, rows: slice, terminal: Array | None = None) -> None:
-        """Complete the rows that these agents last acted on."""
-        self._waiting = room_for(self._waiting, batch.agents, NONE)
-        earlier = self._waiting[batch.agents]
-        acted = np.flatnonzero(earlier != NONE)
-        earlier = earlier[acted]
-        self.links["following"][earlier] = rows.start + acted
-        self.links["reward"][earlier] = batch.rewards[acted]
-        if batch.group_rewards is not None:
-            self.links["group_reward"][earlier] = batch.group_rewards[acted]
-        if terminal is not None:
-            self.links["terminal"][earlier] = terminal[acted]
-        self.transitions += len(acted)
 
 
 def _extended(table: Array, rows: int) -> Array:
     return np.concatenate([table, np.zeros((rows, *table.shape[1:]), table.dtype)], dtype=table.dtype)
-
-
-_LINKS = np.dtype(
-    [
-        ("following", np.int64),  # the row of the agent's next observation
-        ("group", np.int64),
-        ("reward", np.float32),
-        ("group_reward", np.float32),
-        ("reward_so_far", np.float32),  # discounted, from the episode's start; see `returns_so_far`
-        ("curiosity_so_far", np.float32, 2),  # the same, and undiscounted
-        ("rnd_so_far", np.float32, 2),
-        ("terminal", np.bool_),  # the episode ended here, and was not merely cut short
-        ("final", np.bool_),  # this is an episode's last observation
-        ("valued", np.bool_),  # `values` holds the current critic's estimate
-        ("labelled", np.bool_),
-    ],
-    align=True,
-)

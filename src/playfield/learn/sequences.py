@@ -24,9 +24,16 @@ class Sequences:
         """Shuffled. Those of whole sequences leave out no row, and have about `size` or more."""
         if not self._memory:
             return list(minibatches_of(self.rows, size, random))
-        turns = random.permutation(len(self._lengths))
-        rows = self.rows[np.argsort(turns[self._numbers[self.rows]], kind="stable")]
-        return self._split(rows, max(len(rows) // size, 1))
+        return self._in_turn(random.permutation(len(self._lengths)), size)
+
+    def clustered(self, clusters: Array, size: int, random: np.random.Generator) -> list[Array]:
+        """As `minibatches`, but rows stay together if their sequences start on equal `clusters[row]`."""
+        turns = random.permutation(clusters.max() + 1)
+        if not self._memory:
+            rows, size = self.rows[np.argsort(turns[clusters[self.rows]], kind="stable")], min(size, len(self.rows))
+            return list(rows[: len(rows) // size * size].reshape(-1, size))
+        starts = self.rows[self._places[self.rows] == 0]
+        return self._in_turn(turns[clusters[starts]], size)
 
     def chunks(self, size: int) -> list[Array]:
         """Every row in order, about `size` at a time."""
@@ -39,6 +46,10 @@ class Sequences:
         rows = minibatch[slice(*self._next_starts(minibatch, np.array([part.start, part.stop])))]
         places, numbers = self._places[rows], self._numbers[rows]
         return rows[np.lexsort((numbers, -self._lengths[numbers], places))], np.bincount(places)
+
+    def _in_turn(self, turns: Array, size: int) -> list[Array]:
+        rows = self.rows[np.argsort(turns[self._numbers[self.rows]], kind="stable")]
+        return self._split(rows, max(len(rows) // size, 1))
 
     def _split(self, rows: Array, parts: int) -> list[Array]:
         if not self._memory:
