@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from playfield.cli.arguments import Commands, add_parameters, parameters_of, whole
+from playfield.cli.unity import add_unity_options, unity_options
 
 if TYPE_CHECKING:
     from playfield.run.evaluation import Evaluation
@@ -17,7 +18,7 @@ def add_command(commands: Commands) -> None:
     parser.set_defaults(run=run)
     add = parser.add_argument
     add("model", metavar="MODEL", help="a run, a .safetensors or .onnx file, pretrained:PRESET, scripted or random")
-    add("--env", help="a game or gym:ID (default: the model's own)")
+    add("--env", help="a game, gym:ID, a Unity build, or unity for the Editor (default: the model's own)")
     add("--episodes", type=whole, default=100, metavar="N", help="default: 100")
     add("--seed", type=whole, default=0, metavar="N", help="default: 0")
     add_parameters(parser)
@@ -27,6 +28,7 @@ def add_command(commands: Commands) -> None:
     add("--video", metavar="FILE", help="record an episode (.mp4, .gif or .webp)")
     add("--csv", metavar="FILE", help="write a row for each episode")
     add("--json", action="store_true", help="print the result as one JSON object")
+    add_unity_options(parser, restarts=False)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -35,7 +37,9 @@ def run(arguments: argparse.Namespace) -> None:
     names = ("env", "episodes", "seed", "against", "behavior", "deterministic", "video", "csv")
     options = {name: getattr(arguments, name) for name in names}
     with redirect_stdout(sys.stderr):  # an environment may print, and the result must stand alone
-        evaluation = evaluate(arguments.model, parameters=parameters_of(arguments), **options)
+        evaluation = evaluate(
+            arguments.model, parameters=parameters_of(arguments), unity=unity_options(arguments), **options
+        )
     print(json.dumps(evaluation.as_data()) if arguments.json else describe(evaluation))
     for written in filter(None, (arguments.csv, arguments.video)):
         print(f"Wrote {written}", file=sys.stderr)

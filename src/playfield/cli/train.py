@@ -16,6 +16,7 @@ from playfield.cli.arguments import (
     whole,
 )
 from playfield.cli.evaluate import describe
+from playfield.cli.unity import add_unity_options, as_flags, unity_options
 
 if TYPE_CHECKING:
     from playfield.run.training import TrainedRun
@@ -25,6 +26,7 @@ _ENDINGS = {
     "stop_at": "Reached the score",
     "time_limit": "Reached the time limit",
     "interrupted": "Stopped and saved",
+    "editor_stopped": "The Editor left Play mode. Saved",
 }
 
 
@@ -32,8 +34,8 @@ def add_command(commands: Commands) -> None:
     parser = commands.add_parser("train", help="train an agent", description="Train an agent into results/RUN-ID.")
     parser.set_defaults(run=run)
     add = parser.add_argument
-    add("target", metavar="TARGET", help="a preset (see `playfield list`), a YAML config, or gym:ID")
-    add("--env", help="the environment, in place of the config's: a game or gym:ID")
+    add("target", nargs="?", metavar="TARGET", help="a preset (see `playfield list`), a YAML config, or an ENV")
+    add("--env", help="a game, gym:ID or a Unity build, in place of the config's (default: the Unity Editor)")
     add_run_options(parser)
     seeding = parser.add_mutually_exclusive_group().add_argument
     seeding("--seed", type=int, metavar="N", help="the same seed gives the same run (default: a random one)")
@@ -47,6 +49,14 @@ def add_command(commands: Commands) -> None:
     add("--demo", metavar="FILE", help="the demonstration for cloning and GAIL, in place of the config's")
     add("--torch-device", metavar="DEVICE", help="cpu, cuda or mps (default: the faster for the job)")
     add("--video", metavar="FILE", help="afterwards, record an episode (.mp4, .gif or .webp)")
+    add("--inference", action="store_true", help="play the run's latest model until stopped, learning nothing")
+    add("--deterministic", action="store_true", help="the model takes the likeliest action, outside training")
+    add("--curriculum", metavar="FILE", help="a curriculum file of ML-Agents up to 0.16")
+    add("--sampler", metavar="FILE", help="a sampler file of ML-Agents up to 0.16")
+    add("--debug", action="store_true", help="log more")
+    add("--load", dest="resume", action="store_true", help=argparse.SUPPRESS)  # these four are in old tutorials
+    add("--train", "--torch", "--tensorflow", action="store_true", help=argparse.SUPPRESS)
+    add_unity_options(parser, restarts=True)
 
 
 def seed_list(text: str) -> list[int]:
@@ -68,10 +78,18 @@ def run(arguments: argparse.Namespace) -> int:
         "force",
         "initialize_from",
         "demo",
+        "inference",
+        "curriculum",
+        "sampler",
     )
     options = {name: getattr(arguments, name) for name in passed_on}
-    device = [f"torch_settings.device={arguments.torch_device}"] if arguments.torch_device else []
-    options |= {"settings": arguments.set + device, "parameters": parameters_of(arguments)}
+    keys = {
+        "torch_settings.device": arguments.torch_device,
+        "network_settings.deterministic": arguments.deterministic,
+        "debug": arguments.debug,
+    }
+    settings = [*arguments.set, *(f"{key}={value}" for key, value in keys.items() if value)]
+    options |= {"settings": settings, "parameters": parameters_of(arguments), "unity": unity_options(arguments)}
     runs = []
     for seed in arguments.seeds or [arguments.seed]:
         suffix = f"-seed{seed}" if arguments.seeds else ""
@@ -79,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
         video = video and video.parent / (video.stem + suffix + video.suffix)
         with progress_display() as show:
             runs.append(train(arguments.target, seed=seed, suffix=suffix, video=video, on_progress=show, **options))
-        print(_summary(runs[-1], arguments.target, video), flush=True)
+        print(_summary(runs[-1], arguments, video), flush=True)
         if runs[-1].ending == "interrupted":
             return INTERRUPTED
     if len(runs) > 1:
@@ -87,33 +105,46 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _summary(run: "TrainedRun", target: str, video: Path | None) -> str:
-    from playfield.cli.console import next_steps
-
+def _summary(run: "TrainedRun", arguments: argparse.Namespace, video: Path | None) -> str:
+    is_training = not run.config.checkpoint_settings.inference
     speed = f" ({run.steps / run.seconds:,.0f} a second)" if run.steps else ""
-    lines = [
-        "",
-        f"{_ENDINGS[run.ending]}: {run.steps:,} steps in {run.seconds:.1f} s{speed}. The run is in {run.folder}.",
-    ]
+    work = f"{run.steps:,} steps in {run.seconds:.1f} s{speed}"
+    lines = ["", f"{_ENDINGS[run.ending]}: {work}. The run is in {run.folder}." if is_training else f"Played {work}."]
+    if (waited := run.unity_seconds) is not None and run.steps:
+        shares = (f"{part:.1f} s ({part / run.seconds:.0%})" for part in (waited, run.seconds - waited))
+        lines.append("  Time: {} waiting for Unity, {} in the trainer".format(*shares))
     for name, (steps, _, reward) in run.progress.items():
-        lines.append(
-            f"  {name} at step {steps:,}" + ("" if reward is None else f": recent training reward {reward:.2f}")
-        )
+        recent = "" if reward is None else f": recent {'training ' * is_training}reward {reward:.2f}"
+        lines.append(f"  {name} at step {steps:,}{recent}")
     if run.test:
         lines += [describe(run.test), *([f"Video: {video}"] if video else [])]
+    return "\n".join([*lines, _next_steps(run, arguments)] if is_training else lines)
+
+
+def _next_steps(run: "TrainedRun", arguments: argparse.Namespace) -> str:
+    from playfield.cli.console import next_steps
+    from playfield.envs.catalog import UNITY
 
     saving = run.config.checkpoint_settings
-    resume = ["playfield", "train", target, "--run-id", saving.run_id, "--resume"]
+    resume = ["playfield", "train", *filter(None, [arguments.target]), "--run-id", saving.run_id, "--resume"]
     resume += ["--results-dir", saving.results_dir] if saving.results_dir != "results" else []
     if run.ending == "max_steps":
         resume += ["--max-steps", str(2 * max(progress.max_steps for progress in run.progress.values()))]
         limits = [getattr(each.hyperparameters, "generations", None) for each in run.config.behaviors.values()]
         if generations := max(filter(None, limits), default=0):
             resume += ["--set", f"hyperparameters.generations={2 * generations}"]
-    watch = {"Watch it play": ["playfield", "watch", run.folder]}
-    watch["Make a video"] = ["playfield", "eval", run.folder, "--video", run.folder / "episode.mp4"]
+    for flag in ("curriculum", "sampler"):
+        resume += [f"--{flag}", path] if (path := getattr(arguments, flag)) else []
+    if run.config.game.env == UNITY:
+        build = ["--env", path] if (path := run.config.env_settings.env_path) else []
+        resume += [*build, *as_flags(unity_options(arguments))]
+        window = ["--width", "960", "--height", "540"] * bool(build)
+        watch = {"Watch it play": ["playfield", "eval", run.folder, *build, "--time-scale", "1", *window]}
+    else:
+        watch = {"Watch it play": ["playfield", "watch", run.folder]}
+        watch["Make a video"] = ["playfield", "eval", run.folder, "--video", run.folder / "episode.mp4"]
     others = {"See its curves": ["tensorboard", "--logdir", saving.results_dir], "Train it more": resume}
-    return "\n".join([*lines, next_steps({**(watch if run.has_model else {}), **others})])
+    return next_steps({**(watch if run.has_model else {}), **others})
 
 
 def _across_seeds(runs: list["TrainedRun"]) -> str:

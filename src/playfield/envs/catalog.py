@@ -9,6 +9,7 @@ import gymnasium
 from playfield.config.reading import validate
 from playfield.config.sensing import Sensing
 from playfield.envs.environment import Environment
+from playfield.envs.unity.builds import find_program, names_a_build
 from playfield.games import GAMES
 from playfield.spec.errors import PlayfieldError, suggest
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from playfield.kit.game import Game
 
 GYM_PREFIX = "gym:"
+UNITY = "unity"  # the Editor, or the build that `env_settings.env_path` names
 
 
 def is_compiled(name: str) -> bool:
@@ -23,7 +25,18 @@ def is_compiled(name: str) -> bool:
 
 
 def is_environment(name: str) -> bool:
-    return is_compiled(name) or name.startswith(GYM_PREFIX)
+    return is_compiled(name) or name.startswith(GYM_PREFIX) or is_unity(name)
+
+
+def is_unity(name: str) -> bool:
+    """Whether the user means the Editor or a build."""
+    return name == UNITY or (not is_compiled(name) and not name.startswith(GYM_PREFIX) and names_a_build(name))
+
+
+def resolve_env(name: str) -> tuple[str, str | None]:
+    """What `--env` names: an environment, and the build if that is Unity. Any program may stand for a build there."""
+    is_build = name != UNITY and (is_unity(name) or (not is_environment(name) and find_program(name)))
+    return (UNITY, name) if is_build else (name, None)
 
 
 def require_harmless(name: str, source: object) -> str:
@@ -34,6 +47,8 @@ def require_harmless(name: str, source: object) -> str:
 
 
 def game_class(name: str) -> type["Game"]:
+    if is_unity(name):
+        raise PlayfieldError("Only `train` and `eval` can play in Unity, which draws and records for itself.")
     if name not in GAMES:
         choices = [*GAMES, GYM_PREFIX + (name if name in gymnasium.registry else "ID")]
         raise PlayfieldError(f"There is no environment called '{name}'. {suggest(name, choices)}")

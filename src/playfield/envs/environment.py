@@ -2,15 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Self
 
 from playfield.config.parameters import Value
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
-from playfield.spec.steps import Actions, Array, Step
+from playfield.spec.steps import Actions, Array, Statistic, Step
 
 Steps = Mapping[str, Step]
 Noise = float | Sequence[float]  # the chance of a random action, or of each part of one
+
+
+class StoppedError(PlayfieldError):
+    """Someone ended the game from its own side, as by leaving the Unity Editor's Play mode."""
 
 
 def located(place: str, problem: str) -> PlayfieldError:
@@ -28,7 +33,8 @@ class Environment(ABC):
     steps_per_second: float = 30.0  # in real time
     frame_skip: int = 1  # frames in a step
     demo_noise: Noise = 0.0  # what suits a demonstration by its scripted player
-    is_remote = False  # its games run in other processes
+    is_remote = False  # its games run in other processes. It lists a behavior only once that has had an agent
+    waited = 0.0  # seconds, for those processes
 
     @abstractmethod
     def reset(self, seed: int) -> Steps:
@@ -36,7 +42,19 @@ class Environment(ABC):
 
     @abstractmethod
     def step(self, actions: Mapping[str, Actions]) -> Steps:
-        """Answer the last step's decisions, and run until some agent has news."""
+        """Answer the last step's decisions, and run until some agent has news. A remote one may return with none."""
+
+    @property
+    def revision(self) -> int:
+        """Rises when a behavior or a team is first seen, or agents are lost without endings. `reset` then."""
+        return 0
+
+    def keep_logs_in(self, folder: Path) -> None:  # noqa: B027
+        """Before the first `reset`: where a remote one's processes write theirs."""
+
+    def take_statistics(self) -> list[Statistic]:
+        """What the games have recorded since the last call."""
+        return []
 
     def start_trials(self, seed: int, starts: Array) -> Steps:
         """`reset`, but each game plays one episode and then leaves. Games with one number in `starts` begin alike."""

@@ -1,12 +1,13 @@
 """The compiled games that have several players, as PettingZoo parallel environments."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 from gymnasium.utils.seeding import np_random
 
-from playfield.envs.catalog import game_class, load_game
+from playfield.envs.catalog import UNITY, game_class, load_game, resolve_env
 from playfield.envs.checked_batch import RENDER_MODES, CheckedBatch
 from playfield.kit.game import ENDED, TRUNCATED, Game
 from playfield.spec.errors import PlayfieldError
@@ -20,10 +21,18 @@ except ModuleNotFoundError:  # `parallel_env` says so when called, since `from p
 Infos = dict[str, dict[str, Any]]
 
 
-def parallel_env(game: str, render_mode: str | None = None, **parameters: Any) -> "GameParallelEnv":
-    """A game with several players as a PettingZoo `ParallelEnv`. Keyword arguments are the game's parameters."""
+def parallel_env(game: str | os.PathLike[str], render_mode: str | None = None, **parameters: Any) -> Any:
+    """A game with several players as a PettingZoo `ParallelEnv`. Keyword arguments are the game's parameters.
+
+    For a Unity build, or `"unity"` for the Editor, they are `parameters`, `side_channels` and Unity's flags.
+    """
     if ParallelEnv is object:
         raise PlayfieldError('PettingZoo is not installed. Install it with: pip install "playfield[pettingzoo]"')
+    game, build = resolve_env(os.fspath(game))
+    if game == UNITY:
+        from playfield.envs.unity.pettingzoo_scene import UnityParallelEnv
+
+        return UnityParallelEnv(build, **parameters)
     loaded = load_game(game, game_class(game).match_parameters | parameters)
     if len(loaded.players) == 1:
         raise ValueError(f"PettingZoo is for several players, and this {game} has one. Use gymnasium.make.")

@@ -1,5 +1,6 @@
 """Show a behavior's teams as behaviors of their own, so that each can have another actor."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -14,8 +15,14 @@ class Side(NamedTuple):
     team: int
 
 
+def side_of(name: str) -> Side:
+    """`Name?team=N`, as Unity writes it. A plain name is on team 0."""
+    match = re.fullmatch(r"(.*)\?team=(-?\d{1,10})", name, re.DOTALL)
+    return Side(match[1], int(match[2])) if match else Side(name, 0)
+
+
 def without_team(name: str) -> str:
-    return name.partition("?team=")[0]
+    return side_of(name).behavior
 
 
 class SplitEnvironment(Wrapper):

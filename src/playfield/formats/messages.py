@@ -5,6 +5,8 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
+from playfield.spec.behavior import ActionSpec
+
 Message = Any  # their fields exist only at run time
 _Field = descriptor_pb2.FieldDescriptorProto
 
@@ -129,6 +131,19 @@ Observation = _message_class("Observation")
 Floats = _message_class("Floats")
 Agent2019 = _message_class("Agent2019")
 Envelope = _message_class("Envelope")
+
+
+def action_spec_of(brain: Message) -> ActionSpec:
+    """From a BrainParameters, new or old. Raises ValueError if it makes no sense."""
+    spec, old_sizes = (
+        ActionSpec(brain.action_spec.continuous, tuple(brain.action_spec.branches)),
+        brain.old_action_sizes,
+    )
+    if spec == ActionSpec():
+        spec = ActionSpec(sum(old_sizes)) if brain.old_actions_are_continuous else ActionSpec(0, tuple(old_sizes))
+    if spec.continuous < 0 or min(spec.branches, default=1) < 1 or spec == ActionSpec():
+        raise ValueError("its header describes no valid actions")
+    return spec
 
 
 def varint(number: int) -> bytes:

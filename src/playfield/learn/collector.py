@@ -1,6 +1,7 @@
 """The one loop between an environment and its actors, for training and evaluation alike."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Protocol
 
 import numpy as np
@@ -29,12 +30,12 @@ class Actor(Protocol):
 class Collector:
     def __init__(self, env: Environment, actors: Mapping[str, Actor], threads: int = 1) -> None:
         self.env, self.actors, self._threads = env, actors, threads
-        self.episodes = {behavior: EpisodeTracker() for behavior in actors}
+        self.episodes = _trackers(actors)
         self.steps: Steps = {}
 
     def reset(self, seed: int, trials: Array | None = None) -> None:
         """`trials` are the starts, if each game is to play only one episode."""
-        self.episodes = {behavior: EpisodeTracker() for behavior in self.actors}
+        self.episodes = _trackers(self.actors)
         self._receive(self.env.reset(seed) if trials is None else self.env.start_trials(seed, trials))
 
     def step(self) -> dict[str, Actions]:
@@ -73,3 +74,8 @@ class Collector:
                 jobs.append(job)
         if jobs:
             map_slices(lambda part: [job() for job in jobs[part]], len(jobs), self._threads)
+
+
+def _trackers(behaviors: Iterable[str]) -> dict[str, EpisodeTracker]:
+    """Actors may be found for others as they appear."""
+    return defaultdict(EpisodeTracker, {behavior: EpisodeTracker() for behavior in behaviors})

@@ -58,7 +58,7 @@ class Syllabus:
         met = {}
         for name, own in self._criteria.items():
             criteria = own[self.numbers[name]] if self.numbers[name] < len(own) else None
-            if criteria and self._is_met(name, criteria, progress[criteria.behavior]):
+            if criteria and self._is_met(name, criteria, progress.get(criteria.behavior, 0.0)):
                 met[name] = criteria
                 self.numbers[name] += 1
         if met:

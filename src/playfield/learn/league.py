@@ -1,9 +1,11 @@
 """Who plays for whom in training. Under self-play one team learns at a time, against earlier policies."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
+from playfield.config.behavior import SelfPlaySettings
 from playfield.envs.environment import Environment
 from playfield.envs.teams import SplitEnvironment
 from playfield.formats.archive import Tree
@@ -27,15 +29,35 @@ class League:
     def __init__(
         self, env: Environment, trainers: Mapping[str, Learner], seed_for: Callable[[str], int], threads: int = 1
     ) -> None:
-        self._trainers, self._seed_for, self._threads = trainers, seed_for, threads
-        self._settings = {name: own for name, trainer in trainers.items() if (own := trainer.settings.self_play)}
-        self.pools = {
-            name: OpponentPool(trainers[name].policy, own, np.random.default_rng(seed_for(f"pool of {name}")), threads)
-            for name, own in self._settings.items()
-        }
-        self.env = SplitEnvironment(env, self.pools)
+        self._games, self._seed_for, self._threads = env, seed_for, threads
+        self._trainers: dict[str, Learner] = {}
+        self._settings: dict[str, SelfPlaySettings] = {}
+        self.pools: dict[str, OpponentPool] = {}
         self._unfinished: dict[str, set[int]] = {}  # the learning agents still in their first episode of the turn
-        self._begin_turn(min(self_playing_teams(env, self.pools), default=0))
+        self._absent: Tree = {}  # the saved pools of behaviors that have yet to appear
+        self._began_at: dict[str, int] = {}
+        self.learning_team, self._was_alone = 0, False
+        self._enrol(trainers)
+
+    def admit(self, trainers: Mapping[str, Learner]) -> None:
+        """Follow a revision of the environment, with trainers for its new behaviors, and start the games again."""
+        self._abandon_episodes()
+        self._enrol(trainers)
+        self.reset()
+
+    def _enrol(self, trainers: Mapping[str, Learner]) -> None:
+        for name, trainer in trainers.items():
+            self._trainers[name] = trainer
+            if settings := trainer.settings.self_play:
+                random = np.random.default_rng(self._seed_for(f"pool of {name}"))
+                self._settings[name] = settings
+                self.pools[name] = OpponentPool(trainer.policy, settings, random, self._threads)
+                if name in self._absent:
+                    self.pools[name].restore(self._absent.pop(name))
+        self.env = SplitEnvironment(self._games, self.pools)
+        teams, began_at = self_playing_teams(self._games, self.pools), self._began_at
+        self._begin_turn(self.learning_team if self.learning_team in teams or not teams else teams[0])
+        self._began_at = {name: began_at.get(name, at) for name, at in self._began_at.items()}
 
     @property
     def ratings(self) -> dict[str, float]:
@@ -68,14 +90,21 @@ class League:
             self._change_teams()
         return episodes
 
+    def settle(self) -> None:
+        for trainer in self._trainers.values():
+            trainer.settle()
+
     def snapshot(self) -> Tree | None:
-        pools = {name: pool.snapshot() for name, pool in self.pools.items()}
+        pools = self._absent | {name: pool.snapshot() for name, pool in self.pools.items()}
         unfinished = {name: np.array(sorted(agents), np.int64) for name, agents in self._unfinished.items()}
         turn = {"team": self.learning_team, "began_at": self._began_at, "unfinished": unfinished}
         return {"pools": pools, **turn} if pools else None
 
     def restore(self, snapshot: Tree | None) -> bool:
         saved = snapshot["pools"] if snapshot else {}
+        if snapshot and self._games.is_remote:  # nobody has appeared yet
+            self._absent, self.learning_team, self._began_at = dict(saved), snapshot["team"], snapshot["began_at"]
+            return False
         for name in saved.keys() & self.pools.keys():
             self.pools[name].restore(saved[name])
         is_same = saved.keys() == self.pools.keys()
@@ -110,7 +139,12 @@ class League:
 
     def _rate(self, behavior: str, episodes: list[Episode]) -> None:
         learner, rivals = self.pools[behavior].latest, [pool.fielded for pool in self._rivals]
-        for episode in episodes:
+        if episodes and not rivals and not self._was_alone:
+            self._was_alone = True
+            logging.getLogger("playfield").warning(
+                f"{behavior} has self_play and no opponent so far. Give the two sides different Team Ids."
+            )
+        for episode in episodes if rivals else ():
             self._unfinished[behavior].discard(episode.agent)
             if episode.truncated and not episode.outcome:  # nobody won, but nor was it a draw
                 continue

@@ -66,6 +66,9 @@ class Arena(Protocol):
     def step(self) -> dict[str, list[Episode]]:
         """Returns the episodes that each behavior's learning agents finished."""
 
+    def settle(self) -> None:
+        """Finish any learning that is going on in the background."""
+
     def snapshot(self) -> Tree | None:
         """The state of self-play, if there is any."""
 

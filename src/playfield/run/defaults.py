@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from playfield.envs.catalog import UNITY
+
 _PPO = {
     "max_steps": 300_000,
     "time_horizon": 64,
@@ -32,7 +34,5 @@ _EVOLUTION = {
 
 
 def default_config(env: str, evolves: bool = False) -> dict[str, Any]:
-    return {
-        "game": {"env": env, "count": 32, "held_out": {"validation": {"episodes": 20}}, "test": {"episodes": 100}},
-        "default_settings": _EVOLUTION if evolves else _PPO,
-    }
+    exams = {"count": 32, "held_out": {"validation": {"episodes": 20}}, "test": {"episodes": 100}}
+    return {"game": {"env": env} | ({} if env == UNITY else exams), "default_settings": _EVOLUTION if evolves else _PPO}

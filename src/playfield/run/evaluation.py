@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from playfield.config.reading import plain_parameters
-from playfield.envs.catalog import is_compiled, load_game, open_environment, require_harmless
+from playfield.envs.catalog import UNITY, is_compiled, load_game, open_environment, require_harmless, resolve_env
 from playfield.envs.environment import Environment
+from playfield.envs.unity.launch import Launch, refuse_options
 from playfield.formats.files import replacing, require_file_path
 from playfield.formats.models import Origin
 from playfield.formats.video import check_video_path, write_video
@@ -43,7 +44,7 @@ class Evaluation:
 def evaluate(
     model: str | os.PathLike[str],
     *,
-    env: str | None = None,
+    env: str | os.PathLike[str] | None = None,
     episodes: int = 100,
     seed: int = 0,
     parameters: Mapping[str, Any] | None = None,
@@ -52,21 +53,26 @@ def evaluate(
     csv: str | os.PathLike[str] | None = None,
     against: str | os.PathLike[str] | None = None,
     behavior: str | None = None,
+    unity: Mapping[str, Any] | None = None,
 ) -> Evaluation:
     """Play `episodes` with any MODEL that the command takes, sampling actions unless `deterministic`.
 
     By default it plays the model's own game with the config's `test` parameters, on levels that neither training nor
     the held-out sets saw. `video` shows one more episode, from the first one's start.
 
-    With `against`, the model plays the team of `behavior`, and that other MODEL plays the rest.
+    With `against`, the model plays the team of `behavior`, and that other MODEL plays the rest. `unity` holds
+    Unity's flags, such as `{"time_scale": 1}`.
     """
     player = load_player(os.fspath(model))
     opponent = None if against is None else load_player(os.fspath(against))
     if behavior is not None and opponent is None:
         raise PlayfieldError("--behavior chooses a side in a match. Name the other side's model with --against.")
-    env, origin = choose_game(opponent if opponent and opponent.origin and not player.origin else player, env)
+    named, build = (None, None) if env is None else resolve_env(os.fspath(env))
+    env, origin = choose_game(opponent if opponent and opponent.origin and not player.origin else player, named)
     changes = (match_parameters(env) if opponent else {}) | plain_parameters(parameters)
     parameters = parameters_to_test(env, origin, changes, episodes)
+    if env != UNITY:
+        refuse_options(env, unity or {})
     if video is not None:
         check_video(Path(video), env, parameters)
     if csv is not None:
@@ -74,7 +80,12 @@ def evaluate(
 
     threads, sensing = default_threads(), shared_sensing(filter(None, [player, opponent]))
     with one_torch_thread():
-        if opponent:
+        if env == UNITY:
+            from playfield.run.unity_exam import examine_in_unity
+
+            launch = Launch.of(build, {**(unity or {}), "max_lifetime_restarts": 0}, seed)
+            scores = examine_in_unity(launch, parameters, episodes, player, opponent, behavior, deterministic)
+        elif opponent:
             side = behavior or _side_of(player, opponent, env, parameters)
             match = Match(env, parameters, episodes, seed, threads, side, sensing)
             with match.env:
@@ -83,7 +94,7 @@ def evaluate(
             exam = Exam(env, parameters, episodes, seed, threads, sensing=sensing)
             with exam.env:
                 scores = exam.play(player.actors(exam.env, seed, deterministic, threads))
-        evaluation = Evaluation(player.name, env, parameters, scores, opponent.name if opponent else None)
+        evaluation = Evaluation(player.name, build or env, parameters, scores, opponent.name if opponent else None)
         if csv is not None:
             _write_table(Path(csv), evaluation)
         if video is not None:

@@ -67,10 +67,22 @@ class RunFolder:
         return self.behavior(behavior) / (f"reconstructions-{image + 1}.png" if image else "reconstructions.png")
 
     def is_run(self) -> bool:
-        return self.logs.is_dir()
+        return self.logs.is_dir() and not self._released.exists()
+
+    def is_from_mlagents(self) -> bool:
+        return not self.checkpoint.exists() and any(self.path.glob("*/checkpoint.pt"))
 
     def is_free(self) -> bool:
-        return not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
+        is_empty = not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
+        return is_empty or self._released.exists()
+
+    def release(self) -> None:
+        """Give up the name of a run that never began. Its players' logs stay, to say why."""
+        self._released.touch()
+
+    @property
+    def _released(self) -> Path:
+        return self.logs / "never-began"
 
     def require_run(self) -> None:
         if not self.is_run():
@@ -98,6 +110,7 @@ class RunFolder:
 
         with writing(self.path):
             self.logs.mkdir(parents=True, exist_ok=True)
+            self._released.unlink(missing_ok=True)
             try:
                 lock = filelock.FileLock(self.logs / "lock").acquire(blocking=False)
             except filelock.Timeout:
@@ -109,10 +122,13 @@ class RunFolder:
         """Make this a new run, unless something is here. Of two processes that try at once, one succeeds."""
         with writing(self.path):
             try:
+                if self._released.exists():
+                    self._released.unlink()
+                    return True
                 if self.is_free():
                     self.logs.mkdir(parents=True)
                     return True
-            except FileExistsError:
+            except (FileExistsError, FileNotFoundError):
                 pass
         return False
 
@@ -166,4 +182,5 @@ def runs_in(results_dir: Path) -> list[RunFolder]:
     """Oldest first."""
     found = (logs for depth in ("*", "*/*") for logs in results_dir.glob(f"{depth}/run_logs"))
     shown = (logs for logs in found if REPLACED not in logs.relative_to(results_dir).parts)
-    return [RunFolder(logs.parent) for logs in sorted(shown, key=lambda logs: logs.stat().st_mtime_ns)]
+    folders = (RunFolder(logs.parent) for logs in sorted(shown, key=lambda logs: logs.stat().st_mtime_ns))
+    return [folder for folder in folders if folder.is_run()]

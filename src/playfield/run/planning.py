@@ -12,8 +12,17 @@ from typing import Any
 from playfield.config.parameters import fixed_value, lessons_of
 from playfield.config.reading import load_config
 from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings
-from playfield.envs.catalog import GYM_PREFIX, is_compiled, is_environment, require_harmless
+from playfield.envs.catalog import (
+    GYM_PREFIX,
+    UNITY,
+    is_compiled,
+    is_environment,
+    is_unity,
+    require_harmless,
+    resolve_env,
+)
 from playfield.envs.environment import located
+from playfield.envs.unity.launch import Launch, refuse_options
 from playfield.games import presets
 from playfield.nets.policy import IMAGE_KEYS, SHAPE_KEYS
 from playfield.run.defaults import default_config
@@ -21,6 +30,7 @@ from playfield.run.folder import RunFolder, already_exists, file_name, latest_ru
 from playfield.run.hardware import default_threads
 from playfield.run.provenance import Changes, read_changes
 from playfield.run.shelf import saved_models
+from playfield.run.unity_planning import require_trainable, settle_launch
 from playfield.spec.errors import PlayfieldError, suggest
 
 _CHOSEN = {"game": ["env", "count"], "env_settings": ["seed"], "torch_settings": ["device", "precision", "threads"]}
@@ -28,7 +38,7 @@ _CHOSEN = {"game": ["env", "count"], "env_settings": ["seed"], "torch_settings":
 
 @dataclass(frozen=True)
 class Request:
-    target: str
+    target: str  # empty for ML-Agents' defaults
     env: str | None = None
     run_id: str | None = None
     results_dir: str | None = None
@@ -39,6 +49,13 @@ class Request:
     initialize_from: str | None = None
     demo: str | None = None
     suffix: str = ""  # tells apart the runs of several seeds
+    unity: dict[str, Any] = field(default_factory=dict)  # Unity's flags, which hold for this sitting only
+    curriculum: Path | None = None  # these two are the separate files of ML-Agents up to 0.16
+    sampler: Path | None = None
+    inference: bool = False
+
+    def load(self, source: Path | dict[str, Any], settings: Sequence[str]) -> Config:
+        return load_config(source, settings, curriculum=self.curriculum, sampler=self.sampler)
 
 
 @dataclass(frozen=True)
@@ -49,6 +66,7 @@ class Plan:
     named: bool  # by the user; otherwise a taken name gets a number
     changes: Changes
     from_preset: bool
+    launch: Launch | None = None  # if the game is Unity
     written_as: dict[str, str] = field(default_factory=dict)  # each behavior's name in the config
 
     def settle_behaviors(self, names: Sequence[str]) -> None:
@@ -62,6 +80,12 @@ class Plan:
             )
         self.config.game.count = _game_count(self.config, self.env)  # a generation's size is certain only now
 
+    def admit_behaviors(self, names: Sequence[str]) -> None:
+        """Add these of Unity's to the config, where others stay since they may yet appear."""
+        for name in names:
+            self.config.behaviors[name] = self.config.behavior(name).model_copy(deep=True)
+            self.written_as[name] = name
+
     def user_wrote(self, behavior: str, *keys: str) -> bool:
         place = self.config.locate("behaviors", self.written_as[behavior], *keys)
         return place.startswith("--set") if self.from_preset else bool(place)
@@ -74,41 +98,62 @@ class Plan:
 
 def make_plan(request: Request) -> Plan:
     source = _find_source(request)
-    config = load_config(source, request.settings)
+    config = request.load(source, request.settings)
     if request.demo:
         request = replace(request, settings=[*_demo_settings(config, request.demo), *request.settings])
-        config = load_config(source, request.settings)
+        config = request.load(source, request.settings)
     if config.first_stage:
-        _check_first_stage(config, load_config(source, [*first_stage_settings(config), *request.settings]))
+        _check_first_stage(config, request.load(source, [*first_stage_settings(config), *request.settings]))
     saving = config.checkpoint_settings
-    results_dir, run_id, name = _naming(request, config)
+    named_env, build = _named_environment(request)
     # As in ML-Agents, any of these on the command line overrides all three in the file.
     flagged = request.resume or request.force or request.initialize_from
-    resume = request.resume if flagged else saving.resume or saving.load_model
+    inference = request.inference or saving.inference
+    resume = (
+        request.resume if flagged else saving.resume or saving.load_model or (inference and not saving.initialize_from)
+    )
     force = request.force if flagged else saving.force and not resume
     if resume and force:
         raise PlayfieldError("--resume continues a run and --force replaces it. Choose one.")
 
+    results_dir, run_id, name = _naming(request, config)
+    if not run_id and (named_env or config.game.env or UNITY) == UNITY:
+        was_elsewhere = resume and not named_env and latest_run(results_dir, name).is_run()
+        name = name if was_elsewhere else saving.run_id + request.suffix  # ML-Agents' default
     folder = latest_run(results_dir, name) if resume and not run_id else RunFolder.named(results_dir, name)
     resume = resume and (folder.is_run() or not request.suffix)  # of several seeds, some may not have begun
-    changes = Changes(name=name, env=request.env, settings=request.settings, parameters=request.parameters)
+    changes = Changes(name=name, env=named_env, settings=request.settings, parameters=request.parameters)
     if resume:
-        changes = changes.after(_earlier_changes(folder))
+        changes = changes.after(_earlier_changes(folder, inference))
         config = _resumed_config(folder, source, request, changes, changes.env or config.game.env)
-    elif run_id and not force and not folder.is_free():
+    elif run_id and not force and not inference and not folder.is_free():
         raise already_exists(folder)
 
-    env = _settle_game(config, changes.env or config.game.env, changes.parameters)
+    env = _settle_game(config, changes.env or config.game.env or UNITY, changes.parameters)
     if env not in (request.env, request.target):
         require_harmless(env, request.target)
     saving = config.checkpoint_settings
     if not (resume and folder.config.exists()):
         saving.initialize_from = _starting_run(request, saving.initialize_from, results_dir)
     saving.results_dir, saving.run_id = str(results_dir), folder.path.relative_to(results_dir).as_posix()
-    saving.resume, saving.force, saving.load_model = resume, force, False
+    saving.resume, saving.force, saving.load_model, saving.inference = resume, force, False, inference
     settle_seed_and_threads(config)
-    config.game.count = _game_count(config, env)
-    return Plan(config, env, folder, named=bool(run_id), changes=changes, from_preset=request.target in presets())
+    plan = Plan(config, env, folder, named=bool(run_id), changes=changes, from_preset=request.target in presets())
+    if env != UNITY:
+        refuse_options(env, request.unity)
+        config.game.count = _game_count(config, env)
+        return plan
+    require_trainable(config)
+    if not config.default_settings:
+        _name_measured_behaviors(config, {name: name for name in config.behaviors})
+    return replace(plan, launch=settle_launch(config, build, request.unity))
+
+
+def _named_environment(request: Request) -> tuple[str | None, str | None]:
+    """On the command line, and its build if it is one."""
+    if request.env is not None:
+        return resolve_env(request.env)
+    return resolve_env(request.target) if is_unity(request.target) else (None, None)
 
 
 def settle_seed_and_threads(config: Config) -> None:
@@ -178,13 +223,18 @@ def _asks_for_evolution(request: Request) -> bool:
 
 def _find_source(request: Request) -> Path | dict[str, Any]:
     target, built_in = request.target, presets()
+    if not target:
+        logging.getLogger("playfield").warning(
+            "No config is named, so every behavior gets ML-Agents' defaults for PPO."
+        )
+        return {"default_settings": {}}
     evolves = is_environment(target) and _asks_for_evolution(request)  # then a game's own preset, for PPO, is no use
     if target in built_in and not evolves:
         return built_in[target]
     if is_environment(target):
         if request.env not in (None, target):
             raise PlayfieldError(f"Two environments are named: {target} and --env {request.env}.")
-        return default_config(target, evolves)
+        return default_config(resolve_env(target)[0], evolves)
     if Path(target).suffix.lower() in (".yaml", ".yml") or Path(target).is_file():
         return Path(target)
     raise PlayfieldError(
@@ -236,7 +286,16 @@ def _starting_run(request: Request, written: str | None, results_dir: Path) -> s
     return own if RunFolder(results_dir / own).is_run() else start
 
 
-def _earlier_changes(folder: RunFolder) -> Changes:
+def _earlier_changes(folder: RunFolder, inference: bool) -> Changes:
+    if folder.is_from_mlagents():
+        raise PlayfieldError(
+            f"{folder.path} was trained by ML-Agents, whose checkpoints can't be resumed. "
+            + (
+                f"Play its weights with --initialize-from {folder.path.name} --inference."
+                if inference
+                else f"Go on from its weights with --initialize-from {folder.path.name} --run-id {folder.path.name}-2."
+            )
+        )
     if saved_models(folder) and not folder.checkpoint.exists():
         raise PlayfieldError(f"{folder.path} has a model but no checkpoint. Start from it with --initialize-from.")
     return read_changes(folder)
@@ -247,13 +306,15 @@ def _resumed_config(
 ) -> Config:
     """The user's own file is read again, since they may have edited it. Otherwise the run goes on as it was set up."""
     if not folder.config.exists():
-        return load_config(source, changes.settings)
+        return request.load(source, changes.settings)
     stored = load_config(folder.config, request.settings)
     if env not in (None, stored.game.env):
         raise PlayfieldError(f"{folder.path} was trained on {stored.game.env}, not {env}.")
-    if source != Path(request.target):
+    config = request.load(source, changes.settings)
+    if source != Path(request.target):  # a run from a build may go on in the Editor, so Unity's flags aren't kept
+        stored.env_settings = config.env_settings.model_copy(update={"seed": stored.env_settings.seed})
+        stored.engine_settings = config.engine_settings
         return stored
-    config = load_config(source, changes.settings)
     for section, keys in _CHOSEN.items():
         for key in keys:
             if getattr(getattr(config, section), key) in (None, -1):
@@ -261,16 +322,10 @@ def _resumed_config(
     return config
 
 
-def _settle_game(config: Config, env: str | None, parameters: dict[str, Any]) -> str:
+def _settle_game(config: Config, env: str, parameters: dict[str, Any]) -> str:
     game = config.game
-    if env is None:
-        raise PlayfieldError(
-            "No environment is named. Add one with --env, such as --env racer or --env gym:CartPole-v1."
-        )
     if game.env not in (None, env):  # those were another game's
         game.parameters, game.held_out, game.test = {}, {}, None
-    if config.checkpoint_settings.inference:
-        raise _not_available(config, ("checkpoint_settings", "inference"), "inference (use `playfield eval`)")
     varying = {}
     for name, parameter in config.environment_parameters.items():
         if (value := fixed_value(parameter)) is not None:
@@ -295,7 +350,3 @@ def _game_count(config: Config, env: str) -> int:
 def _generation(settings: BehaviorSettings) -> tuple[int, int] | None:
     own = settings.hyperparameters
     return (own.population, own.episodes) if isinstance(own, EvolutionSettings) else None
-
-
-def _not_available(config: Config, path: tuple[str, ...], what: str) -> PlayfieldError:
-    return located(config.locate(*path), f"this version can't train with {what}.")

@@ -1,30 +1,32 @@
 """A run in progress: step, report, evaluate and save, until it is time to stop."""
 
+import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from playfield.config.schema import Config, Sensing
-from playfield.formats.archive import CHECKPOINT, Tree, load_archive, save_archive
+from playfield.config.schema import Config
+from playfield.envs.environment import Environment, StoppedError
 from playfield.formats.models import Model, Origin
 from playfield.learn.actors import PolicyActor
 from playfield.learn.evolution.trainer import Evolution
+from playfield.learn.league import League
 from playfield.learn.optimizer import DivergenceError
-from playfield.learn.trainer import Arena, Trainer
-from playfield.nets.policy import PolicyDesign
+from playfield.learn.trainer import Arena, Learner, Trainer
+from playfield.run.checkpoints import Checkpoint, Pupil
+from playfield.run.exporting import export_model
 from playfield.run.folder import RunFolder
 from playfield.run.generations import write_generations
-from playfield.run.journal import RECENT_EPISODES, Journal
+from playfield.run.journal import RECENT_EPISODES, SUMMARY_LOGGER, Journal
 from playfield.run.lessons import Lessons
 from playfield.run.scores import Exam
-from playfield.run.shelf import ModelShelf, write_status
-from playfield.run.starting import require_same_sensing, require_same_shape, shape_of
-from playfield.spec.comparison import require_same_spec
+from playfield.run.shelf import ModelShelf
 from playfield.spec.errors import PlayfieldError
 
-Ending = Literal["max_steps", "stop_at", "time_limit", "interrupted"]
+Ending = Literal["max_steps", "stop_at", "time_limit", "interrupted", "editor_stopped"]
+Recruit = Callable[[Sequence[str], Sequence[str]], Mapping[str, Learner]]  # for these behaviors; those are resumed
 _PROGRESS_SECONDS = 0.1
 
 
@@ -56,52 +58,42 @@ class Interval:
         return self.last > before
 
 
-@dataclass
-class Pupil:
-    """A behavior's trainer, and what is kept about it."""
-
-    trainer: Trainer
-    journal: Journal
-    shelf: ModelShelf
-    held_out_reward: float | None = None
-    examined_at: int = -1
-
-
 class Session:
+    """A remote environment has no behaviors to begin with. `recruit` makes their trainers as they appear."""
+
     def __init__(
         self,
         config: Config,
         folder: RunFolder,
+        env: Environment,
         arena: Arena,
         trainers: Mapping[str, Trainer],
         exams: Mapping[str, Exam],
         lessons: Lessons,
+        recruit: Recruit,
     ) -> None:
-        self._trainers, self._lessons = trainers, lessons
-        self._config, self._folder, self.arena, self._exams = config, folder, arena, exams
-        self.pupils = {
-            name: Pupil(
-                trainer,
-                Journal(folder.behavior(name), name, trainer.settings, trainer.statistics),
-                ModelShelf(folder, name, trainer.settings.keep_checkpoints),
-            )
-            for name, trainer in trainers.items()
-        }
+        self._config, self._folder, self.env, self.arena = config, folder, env, arena
+        self._trainers, self._exams, self._lessons, self._recruit = dict(trainers), exams, lessons, recruit
+        self._checkpoint, self._revision = Checkpoint(config, folder, arena, lessons.syllabus), env.revision
+        self.began_at: dict[str, int] = {}  # each behavior's steps when this sitting met it
+        self.pupils = {name: self._pupil(name, trainer) for name, trainer in trainers.items()}
 
     def start(self) -> None:
         """Go on from the folder's checkpoint, if it has one."""
-        exact = False
-        if self._folder.checkpoint.exists():
-            saved = load_archive(self._folder.checkpoint, CHECKPOINT)
-            try:
-                exact = self._restore(saved)
-            except (KeyError, ValueError, TypeError, IndexError, RuntimeError) as error:
-                raise PlayfieldError(
-                    f"{self._folder.checkpoint} doesn't fit this config, or is damaged: {error}"
-                ) from error
+        exact = self._folder.checkpoint.exists() and self._checkpoint.restore(self.pupils)
         self._lessons.begin()
-        if not exact:
+        if not exact and not self.env.is_remote:
             self.arena.reset()
+
+    def wait_for_agents(self, interrupted: Callable[[], bool]) -> None:
+        """Start a remote environment, which may take as long as its user does."""
+        if self.env.is_remote:
+            self.arena.reset()
+        while not self.pupils:
+            if interrupted():
+                raise KeyboardInterrupt
+            self.arena.step()
+            self._follow_revision()
 
     def progress(self) -> dict[str, Progress]:
         return {
@@ -111,11 +103,10 @@ class Session:
 
     def run(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
         self._lessons.announce(self._lessons.syllabus.numbers)
-        for name, pupil in self.pupils.items():
-            if pupil.trainer.steps == 0:  # to compare the others with
-                pupil.shelf.add(self._model(name), reward=None)
         try:
             ending = self._train(interrupted, limits, on_progress)
+        except StoppedError:
+            ending = "editor_stopped"
         except DivergenceError:
             raise
         except Exception:
@@ -129,14 +120,22 @@ class Session:
 
     def _train(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
         start = shown = time.perf_counter()
-        intervals = {name: self._intervals(pupil.trainer, limits) for name, pupil in self.pupils.items()}
-        while not all(pupil.trainer.finished for pupil in self.pupils.values()):
-            episodes = self.arena.step()
+        intervals: dict[str, list[Interval]] = {}
+        while True:
+            for name in self.pupils.keys() - intervals.keys():
+                trainer = self.pupils[name].trainer
+                intervals[name], self.began_at[name] = self._intervals(trainer, limits), trainer.steps
+                if trainer.steps == 0:  # to compare the others with
+                    self.pupils[name].shelf.add(self._model(name), reward=None)
+            if all(pupil.trainer.finished for pupil in self.pupils.values()):
+                return "max_steps"
+            episodes, statistics = self.arena.step(), self.env.take_statistics()
             self._lessons.follow(self.arena, self._trainers, episodes)
             now, to_save, to_examine = time.perf_counter(), {}, False
             for name, pupil in self.pupils.items():
                 summary, checkpoint, exam = intervals[name]
                 pupil.journal.add(episodes[name])
+                pupil.journal.add_statistics(statistics)
                 if summary.passed(pupil.trainer.steps):
                     pupil.journal.summarize(summary.last, now - start, self._lessons.tags)
                 if pupil.trainer.steps == pupil.trainer.updated_at:  # so there is next to no experience to store
@@ -147,6 +146,7 @@ class Session:
                 self._examine(interrupted)
             if to_save:
                 self._save(to_save)
+            self._follow_revision()
             if now - shown >= _PROGRESS_SECONDS:
                 shown = now
                 on_progress(self.progress())
@@ -158,7 +158,27 @@ class Session:
                 return "stop_at"
             if limits.seconds is not None and now - start >= limits.seconds:
                 return "time_limit"
-        return "max_steps"
+
+    def _follow_revision(self) -> None:
+        if self.env.revision == self._revision:
+            return
+        self._revision, newcomers = self.env.revision, [name for name in self.env.behaviors if name not in self.pupils]
+        trainers = self._recruit(newcomers, list(self._checkpoint.absent)) if newcomers else {}
+        for name, trainer in trainers.items():
+            pupil = self._pupil(name, trainer)
+            self._checkpoint.restore_latecomer(name, pupil)
+            self.pupils[name], self._trainers[name] = pupil, trainer
+        assert isinstance(self.arena, League)
+        self.arena.admit(trainers)
+
+    def _pupil(self, name: str, trainer: Trainer) -> Pupil:
+        """Unity's users expect ML-Agents' lines and files: summaries even on a terminal, and ONNX checkpoints."""
+        logger, export = ("playfield", _export) if self.env.is_remote else (SUMMARY_LOGGER, None)
+        return Pupil(
+            trainer,
+            Journal(self._folder.behavior(name), name, trainer.settings, trainer.statistics, logger),
+            ModelShelf(self._folder, name, trainer.settings.keep_checkpoints, export),
+        )
 
     def _intervals(self, trainer: Trainer, limits: Limits) -> list[Interval]:
         """Between summaries, checkpoints and held-out evaluations."""
@@ -201,64 +221,18 @@ class Session:
 
     def _save(self, with_models: Mapping[str, Pupil], exact: bool = True) -> None:
         """Each file is replaced whole, and only after those it names exist, so a kill at any point is safe."""
+        self.arena.settle()
         for name, pupil in with_models.items():
             reward = pupil.journal.recent_reward
             pupil.shelf.add(self._model(name), reward)
             if not self._exams and reward is not None:
                 pupil.shelf.offer_as_best(self._model(name), reward, judged_on=None)
-        collector = self.arena.snapshot_games() if exact else None
-        behaviors = {
-            name: {
-                "trainer": pupil.trainer.snapshot(with_rollout=collector is not None),
-                "journal": pupil.journal.snapshot(),
-                "shelf": pupil.shelf.status(),
-            }
-            for name, pupil in self.pupils.items()
-        }
-        content = {
-            "parameters": self._config.game.parameters,
-            "sensing": self._config.game.sensing.model_dump(),
-            "judge": self._judge(),
-            "collector": collector,
-            "behaviors": behaviors,
-            "self_play": self.arena.snapshot(),
-            "lessons": self._lessons.syllabus.snapshot(),
-        }
-        save_archive(self._folder.checkpoint, CHECKPOINT, content)
-        shelves = {name: pupil.shelf for name, pupil in self.pupils.items()}
-        write_status(self._folder, shelves, self.arena.ratings, self._lessons.syllabus.numbers)
+        self._checkpoint.save(self.pupils, exact)
         for name, pupil in with_models.items():
             if isinstance(pupil.trainer, Evolution):
                 write_generations(self._folder.generations(name), pupil.trainer.history)
 
-    def _judge(self) -> Tree:
-        """What the best model's score depends on."""
-        game = self._config.game
-        return {
-            "parameters": game.parameters,
-            "set": next((each.model_dump() for each in game.held_out.values()), None),
-        }
 
-    def _restore(self, saved: Tree) -> bool:
-        """Returns whether the games too are as they were. Otherwise their unfinished episodes are dropped."""
-        trainers = {name: saved["behaviors"][name]["trainer"] for name in self.pupils}
-        for name, pupil in self.pupils.items():
-            design, wanted = PolicyDesign.from_data(trainers[name]["design"]), pupil.trainer.policy.design
-            if bool(design.signals) != bool(wanted.signals):
-                raise PlayfieldError(f"{self._folder.path} has another trainer_type. Use --initialize-from instead.")
-            require_same_sensing(Sensing(**saved.get("sensing", {})), self._config.game.sensing, self._folder.path)
-            require_same_spec(design.spec, wanted.spec, str(self._folder.path), self.arena.env.name)
-            require_same_shape(design, shape_of(wanted), self._folder.path)
-            if design.signals != wanted.signals:
-                raise PlayfieldError(f"{self._folder.path} has other reward signals. Use --initialize-from instead.")
-            pupil.trainer.restore(trainers[name])
-        if "lessons" in saved:
-            self._lessons.syllabus.restore(saved["lessons"])
-        same_game = saved["collector"] is not None and saved["parameters"] == self._config.game.parameters
-        same_sides = self.arena.restore(saved.get("self_play"))
-        exact = same_sides and same_game and self.arena.restore_games(saved["collector"], trainers)
-        for name, pupil in self.pupils.items():
-            own = saved["behaviors"][name]
-            pupil.journal.restore(own["journal"], pupil.trainer.steps)
-            pupil.shelf.restore(own["shelf"], same_judge=saved["judge"] == self._judge())
-        return exact
+def _export(model: Model, path: Path) -> None:
+    export_model(model, path)
+    logging.getLogger("playfield").info(f"Exported {path}")

@@ -1,7 +1,7 @@
 """The models that a run keeps for one behavior: the newest few, and the best."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,21 @@ from playfield.run.folder import RunFolder
 
 
 class ModelShelf:
-    def __init__(self, folder: RunFolder, behavior: str, keep: int) -> None:
-        self._folder, self._behavior, self._keep = folder, behavior, keep
+    def __init__(
+        self, folder: RunFolder, behavior: str, keep: int, export: Callable[[Model, Path], None] | None = None
+    ) -> None:
+        """With `export`, each trained model gets an ONNX file too, as in ML-Agents."""
+        self._folder, self._behavior, self._keep, self._export = folder, behavior, keep, export
         self._kept: list[dict[str, Any]] = []
         self._dropped: list[int] = []
         self.best: dict[str, Any] | None = None
 
     def add(self, model: Model, reward: float | None) -> None:
         steps = model.origin.steps
-        entry = self._save(self._folder.model(self._behavior, steps), model, reward)
+        entry = self._save(path := self._folder.model(self._behavior, steps), model, reward)
+        if self._export and steps:
+            self._export(model, exported := path.with_suffix(".onnx"))
+            entry |= {"file_path": self._relative(exported), "auxillary_file_paths": [entry["file_path"]]}  # sic
         self._kept = [*(earlier for earlier in self._kept if earlier["steps"] != steps), entry]
         while 0 < self._keep < len(self._kept):
             self._dropped.append(self._kept.pop(0)["steps"])
@@ -33,8 +39,10 @@ class ModelShelf:
 
     def delete_dropped(self) -> None:
         while self._dropped:
-            with suppress(OSError):  # on Windows someone may have it open, which is no reason to stop training
-                self._folder.model(self._behavior, self._dropped.pop()).unlink()
+            path = self._folder.model(self._behavior, self._dropped.pop())
+            for each in [path, path.with_suffix(".onnx")] if self._export else [path]:
+                with suppress(OSError):  # on Windows someone may have it open, which is no reason to stop training
+                    each.unlink()
 
     def status(self) -> Tree:
         """This behavior's part of `training_status.json`."""
@@ -47,8 +55,12 @@ class ModelShelf:
 
     def _save(self, path: Path, model: Model, reward: float | None) -> dict[str, Any]:
         save_model(path, model)
-        file_path = path.relative_to(self._folder.path).as_posix()  # so that the run can be moved
-        return {"steps": model.origin.steps, "file_path": file_path, "reward": reward, "creation_time": time.time()}
+        steps = model.origin.steps
+        return {"steps": steps, "file_path": self._relative(path), "reward": reward, "creation_time": time.time()}
+
+    def _relative(self, path: Path) -> str:
+        """So that the run can be moved."""
+        return path.relative_to(self._folder.path).as_posix()
 
 
 def write_status(
@@ -56,10 +68,14 @@ def write_status(
     shelves: Mapping[str, ModelShelf],
     ratings: Mapping[str, float] = {},
     lessons: Mapping[str, int] = {},
+    absent: Mapping[str, Tree] = {},
 ) -> None:
-    """List the models in `training_status.json`, and only then delete those that it no longer lists."""
+    """List the models in `training_status.json`, and only then delete those that it no longer lists.
+
+    `absent` is the status of behaviors that were trained in an earlier sitting, and haven't appeared in this one.
+    """
     metadata = {"stats_format_version": "0.3.0", "playfield_version": __version__}
-    status = {name: shelf.status() for name, shelf in shelves.items()}
+    status = {name: dict(own) for name, own in absent.items()} | {name: own.status() for name, own in shelves.items()}
     for name, elo in ratings.items():
         status[name]["elo"] = elo
     for name, number in lessons.items():

@@ -3,7 +3,8 @@
 import logging
 import pkgutil
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
@@ -61,7 +62,8 @@ def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
         signals = tuple(name for name, signal in settings.reward_signals if signal)
         design = PolicyDesign(spec, network, signals, own.shared_critic)
     else:  # an evolved policy has no critic, and learnt nothing about noise
-        design = PolicyDesign(spec, network.model_copy(update={"deterministic": True}), (), shared_critic=True)
+        plain = network.model_copy(update={"deterministic": True, "goal_conditioning_type": "none"})
+        design = PolicyDesign(spec, plain, (), shared_critic=True)
     if network.autoencoder and not design.images:
         raise PlayfieldError("network_settings.autoencoder needs an image sensor, and the network reads none.")
     _require_room(design, settings)
@@ -71,19 +73,19 @@ def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
 def _require_room(design: PolicyDesign, settings: BehaviorSettings) -> None:
     if design.weight_count > MAX_WEIGHTS:
         raise PlayfieldError(f"The network has {design.weight_count:,} weights; the limit is {MAX_WEIGHTS:,}.")
-    own, pixels = settings.hyperparameters, [sensor.size for sensor in design.images.values()]
+    own, others = settings.hyperparameters, [each.size * each.dtype().itemsize for each in design.others.values()]
     if isinstance(own, EvolutionSettings):
         sizes = {"population": 4 * own.population * design.weight_count}
     else:
         floats = design.input_size + 2 * design.memory_size
-        sizes = {"buffer_size": (4 * floats + sum(pixels)) * min(own.buffer_size, settings.max_steps)}
+        sizes = {"buffer_size": (4 * floats + sum(others)) * min(own.buffer_size, settings.max_steps)}
         for name in (each for each in ("curiosity", "rnd") if getattr(settings.reward_signals, each)):
             signal = SignalDesign(name, design, getattr(settings.reward_signals, name).network_settings)
             if (weights := signal.weight_count) > MAX_WEIGHTS:
                 raise PlayfieldError(f"The {name} network has {weights:,} weights; the limit is {MAX_WEIGHTS:,}.")
             sizes[f"buffer_size with {name}"] = 4 * signal.size * min(own.buffer_size, settings.max_steps)
     if autoencoder := design.network.autoencoder:
-        sizes["autoencoder.frames"] = autoencoder.frames * max(pixels)
+        sizes["autoencoder.frames"] = autoencoder.frames * max(others)
     for key, size in sizes.items():
         if size > MAX_BUFFER_BYTES:
             raise PlayfieldError(f"{key} needs {size / 2**30:,.0f} GB; the limit is {MAX_BUFFER_BYTES // 2**30}.")
@@ -101,19 +103,41 @@ def new_policy(config: Config, behavior: str, design: PolicyDesign, start: Polic
 
 def build_arena(config: Config, env: Environment, starts: Mapping[str, Policy]) -> tuple[Arena, Mapping[str, Trainer]]:
     """`starts` holds the policies whose weights some behaviors begin with."""
-    designs = {name: design_for(spec, config.behavior(name)) for name, spec in env.behaviors.items()}
-    settle_hardware(config, designs)
-    threads, seeds = threads_for(config, config.torch_settings.device), partial(seed_for, config)
-    try:
-        policies = {name: new_policy(config, name, design, starts.get(name)) for name, design in designs.items()}
-        if any(config.behavior(name).trainer_type == "evolution" for name in designs):
+    seeds = partial(seed_for, config)
+    if any(config.behavior(name).trainer_type == "evolution" for name in env.behaviors):
+        with _enough_memory():
+            policies = _new_policies(config, env, list(env.behaviors), starts)
+            threads = threads_for(config, config.torch_settings.device)
             evolving = {
                 name: Evolution(policy, config.behavior(name), seeds(f"training of {name}"), threads)
                 for name, policy in policies.items()
             }
             return Generations(env, evolving, seeds), evolving
-        trainers = {name: build_learner(config, env, name, policy) for name, policy in policies.items()}
-        return League(env, trainers, seeds, threads), trainers
+    trainers = build_learners(config, env, list(env.behaviors), starts) if env.behaviors else {}
+    with _enough_memory():
+        return League(env, trainers, seeds, threads_for(config, config.torch_settings.device or "cpu")), trainers
+
+
+def build_learners(
+    config: Config, env: Environment, names: Sequence[str], starts: Mapping[str, Policy]
+) -> dict[str, Learner]:
+    with _enough_memory():
+        policies = _new_policies(config, env, names, starts)
+        return {name: build_learner(config, env, name, policy) for name, policy in policies.items()}
+
+
+def _new_policies(
+    config: Config, env: Environment, names: Sequence[str], starts: Mapping[str, Policy]
+) -> dict[str, Policy]:
+    designs = {name: design_for(env.behaviors[name], config.behavior(name)) for name in names}
+    settle_hardware(config, designs)
+    return {name: new_policy(config, name, design, starts.get(name)) for name, design in designs.items()}
+
+
+@contextmanager
+def _enough_memory() -> Iterator[None]:
+    try:
+        yield
     except RuntimeError as error:
         if "allocate" not in str(error):  # PyTorch has no class for running out of ordinary memory
             raise

@@ -1,40 +1,30 @@
 """`playfield train`: set a run up, see it through, and say how it went."""
 
-import json
 import logging
 import math
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from playfield.config.reading import plain_parameters
-from playfield.config.schema import Config, EvolutionSettings
-from playfield.envs.catalog import open_environment
-from playfield.envs.environment import Environment
-from playfield.learn.league import self_playing_teams
-from playfield.learn.trainer import Trainer
+from playfield.config.schema import Config
+from playfield.envs.catalog import is_environment, is_unity
 from playfield.run.evaluation import Evaluation, check_video, evaluate
 from playfield.run.exporting import export
-from playfield.run.folder import RunFolder, claim_folder
-from playfield.run.hardware import one_torch_thread
+from playfield.run.folder import RunFolder
+from playfield.run.inference import play_without_learning
 from playfield.run.interrupts import deferred_interrupts
-from playfield.run.lessons import Lessons
-from playfield.run.matches import match_parameters
 from playfield.run.planning import Plan, Request, first_stage_settings, make_plan
 from playfield.run.players import load_player
-from playfield.run.provenance import record_setup
-from playfield.run.scores import TEST_LEVELS, VALIDATION_LEVELS, Exam, unseen
 from playfield.run.session import Ending, Limits, Listener, Progress, Session
-from playfield.run.starting import starting_policies
-from playfield.run.trainers import build_arena, seed_for
+from playfield.run.setting_up import FIRST_STAGE, set_up
 from playfield.spec.errors import PlayfieldError
 
-FIRST_STAGE = "first_stage"
+logger = logging.getLogger("playfield")
 
 
 @dataclass(frozen=True)
@@ -47,12 +37,13 @@ class TrainedRun:
     seconds: float  # that they took
     has_model: bool = True  # false if it stopped in its first stage, or its auto-encoder's
     test: Evaluation | None = None  # of the run's model, on the config's `test` set
+    unity_seconds: float | None = None  # the part of `seconds` spent waiting for Unity
 
 
 def train(
-    target: str | os.PathLike[str],
+    target: str | os.PathLike[str] | None = None,
     *,
-    env: str | None = None,
+    env: str | os.PathLike[str] | None = None,
     run_id: str | None = None,
     results_dir: str | os.PathLike[str] | None = None,
     seed: int | None = None,
@@ -66,16 +57,24 @@ def train(
     time_limit: float | None = None,
     stop_at: float | None = None,
     video: str | os.PathLike[str] | None = None,
+    unity: Mapping[str, Any] | None = None,
+    inference: bool = False,
+    curriculum: str | os.PathLike[str] | None = None,
+    sampler: str | os.PathLike[str] | None = None,
     suffix: str = "",
     on_progress: Listener = lambda progress: None,
 ) -> TrainedRun:
     """Train a preset, a YAML file or an environment, as the command does. `settings` are its `--set` strings.
 
-    `suffix` is added to the run's id. `on_progress` hears about each behavior ten times a second.
+    `unity` holds Unity's flags, such as `{"num_envs": 4, "no_graphics": True}`. `suffix` is added to the run's id.
+    `on_progress` hears about each behavior ten times a second.
     """
+    env = None if env is None else os.fspath(env)
+    if target is None and env and is_environment(env) and not is_unity(env):
+        target = env
     flags = {"env_settings.seed": seed, "max_steps": max_steps}
     request = Request(
-        target=os.fspath(target),
+        target=os.fspath(target or ""),
         env=env,
         run_id=run_id,
         results_dir=os.fspath(results_dir or "") or None,
@@ -86,11 +85,20 @@ def train(
         initialize_from=os.fspath(initialize_from or "") or None,
         demo=os.fspath(demo or "") or None,
         suffix=suffix,
+        unity=dict(unity or {}),
+        curriculum=Path(curriculum) if curriculum else None,
+        sampler=Path(sampler) if sampler else None,
+        inference=inference,
     )
     plan = make_plan(request)
     if video is not None:
         check_video(Path(video), plan.env, plan.config.game.parameters)
-    run = _train(plan, Limits(time_limit, stop_at), on_progress)
+    with _debug_logging(plan.config.debug):
+        if plan.config.checkpoint_settings.inference:
+            ending, progress, seconds = play_without_learning(plan, time_limit)
+            steps = sum(each.steps for each in progress.values())
+            return TrainedRun(plan.folder.path, plan.config, ending, progress, steps, seconds, has_model=False)
+        run = _train(plan, Limits(time_limit, stop_at), on_progress)
     test_set = run.config.game.test
     if run.has_model and run.ending != "interrupted" and (test_set or video):
         episodes = test_set.episodes if test_set else 1
@@ -100,23 +108,21 @@ def train(
 
 def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
     with ExitStack() as stack:
-        session, folder, to_pretrain = _set_up(plan, stack)
+        session, folder, to_pretrain = set_up(plan, stack)
         earlier = None
         if plan.config.first_stage and not folder.checkpoint.exists():
             earlier = _train_first_stage(plan, folder, limits, on_progress)
-            if earlier.ending in ("interrupted", "time_limit"):
+            if earlier.ending in ("interrupted", "time_limit", "editor_stopped"):
                 return replace(earlier, folder=folder.path, config=plan.config, has_model=False)
-            for name, model in load_player(earlier.folder).models.items():
-                session.pupils[name].trainer.policy.start_from(model.policy)
+            models = load_player(earlier.folder).models
+            for name, pupil in session.pupils.items():
+                pupil.trainer.policy.start_from(models[name].policy)
             limits = limits._replace(seconds=limits.seconds and limits.seconds - earlier.seconds)
 
-        game, hardware = plan.config.game, plan.config.torch_settings
-        logging.getLogger("playfield").info(
-            f"Training {', '.join(session.pupils)} into {folder.path}: {game.count} games of {plan.env}, "
-            f"seed {plan.config.env_settings.seed}, {hardware.device} in {hardware.precision}."
-        )
-        before, start = session.progress(), time.perf_counter()
         interrupted = stack.enter_context(deferred_interrupts())
+        session.wait_for_agents(interrupted)
+        logger.info(f"Training {', '.join(session.pupils)} into {folder.path}: {_circumstances(plan)}.")
+        before, start, waited = session.progress(), time.perf_counter(), session.env.waited
         if to_pretrain:
             deadline = start + (limits.seconds or math.inf)
             stop = _pretrain(plan.config, session, folder, to_pretrain, interrupted, deadline)
@@ -124,15 +130,58 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
             if stop:  # a half-trained encoder isn't kept, so resuming starts this stage again
                 return TrainedRun(folder.path, plan.config, stop, before, 0, spent, has_model=False)
             limits = limits._replace(seconds=limits.seconds and limits.seconds - spent)
-        ending = session.run(interrupted, limits, on_progress)
+        try:
+            ending = session.run(interrupted, limits, on_progress)
+        except PlayfieldError as error:
+            if session.env.is_remote and folder.checkpoint.exists():
+                with suppress(PlayfieldError):
+                    _export(folder, loudly=True)
+                raise type(error)(f"{error}\nThe run is saved in {folder.path}. Go on with --resume.") from error
+            raise
         progress, seconds = session.progress(), time.perf_counter() - start
         on_progress(progress)
-        export(folder.path)
+        waited = session.env.waited - waited
+        _export(folder, loudly=session.env.is_remote)
         ending = "interrupted" if interrupted() else ending
-    steps = sum(progress[name].steps - before[name].steps for name in progress)
+        if session.env.is_remote:
+            _close_books(plan.config, folder, session, seconds, waited)
+    steps = sum(own.steps - session.began_at.get(name, own.steps) for name, own in progress.items())
     if earlier:
-        steps, seconds = steps + earlier.steps, seconds + earlier.seconds
-    return TrainedRun(folder.path, plan.config, ending, progress, steps, seconds)
+        steps, seconds, waited = steps + earlier.steps, seconds + earlier.seconds, waited + (earlier.unity_seconds or 0)
+    return TrainedRun(
+        folder.path, plan.config, ending, progress, steps, seconds, unity_seconds=waited if plan.launch else None
+    )
+
+
+def _circumstances(plan: Plan) -> str:
+    config, hardware = plan.config, plan.config.torch_settings
+    games = f"{config.game.count} games of {plan.env}"
+    if plan.launch:
+        build, count = config.env_settings.env_path, config.env_settings.num_envs
+        games = f"{count} x {build}" if build else "the Unity Editor"
+    return f"{games}, seed {config.env_settings.seed}, {hardware.device} in {hardware.precision}"
+
+
+def _export(folder: RunFolder, loudly: bool) -> None:
+    for path in export(folder.path):
+        logger.log(logging.INFO if loudly else logging.DEBUG, f"Exported {path}")
+
+
+def _close_books(config: Config, folder: RunFolder, session: Session, seconds: float, waited: float) -> None:
+    parts = {"unity": {"total": waited}, "trainer": {"total": seconds - waited}}
+    folder.write_log("timers", {"name": "root", "total": seconds, "children": parts})
+    if absent := [name for name in config.behaviors if name not in session.pupils]:
+        logger.warning(f"The config lists {', '.join(absent)}, but no such agent appeared in the scene.")
+
+
+@contextmanager
+def _debug_logging(wanted: bool) -> Iterator[None]:
+    level = logger.level
+    logger.setLevel(logging.DEBUG if wanted else level)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _pretrain(
@@ -159,79 +208,11 @@ def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progres
     saving = plan.config.checkpoint_settings
     request = Request(
         target=str(folder.config),
-        env=plan.env,
+        env=(plan.launch and plan.launch.env.env_path) or plan.env,
+        unity={"listen": plan.launch.listen} if plan.launch else {},
         run_id=f"{saving.run_id}/{FIRST_STAGE}",
         settings=[*first_stage_settings(plan.config), *plan.changes.settings, "first_stage=null"],
         parameters=plan.changes.parameters,
         resume=RunFolder(folder.path / FIRST_STAGE).is_run(),
     )
     return _train(make_plan(request), limits, on_progress)
-
-
-def _set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]:
-    """Also returns the behaviors whose auto-encoders have yet to be trained.
-
-    Everything that can be wrong with the request comes up before the folder is touched.
-    """
-    config, game, saving = plan.config, plan.config.game, plan.config.checkpoint_settings
-    stack.enter_context(one_torch_thread())
-    threads = config.torch_settings.threads or 1
-
-    def opened() -> Environment:
-        count, locate = game.count or 1, plan.locate_parameter
-        env = open_environment(plan.env, count, game.parameters, game.sensing, threads=threads, locate=locate)
-        return stack.enter_context(env)
-
-    env, guessed_count = opened(), game.count
-    plan.settle_behaviors(list(env.behaviors))
-    env = env if game.count == guessed_count else opened()
-    _require_opponents(config, env)
-    _require_images(config, env)
-    lessons, exams = Lessons(config, env), {}
-    for name, held_out in game.held_out.items():
-        parameters = unseen(plan.env, game.parameters, held_out.parameters, VALIDATION_LEVELS, held_out.episodes)
-        locate = partial(config.locate, "game", "held_out", name, "parameters")
-        seed = seed_for(config, f"held out {name}")
-        exams[name] = Exam(plan.env, parameters, held_out.episodes, seed, threads, locate, game.sensing)
-        stack.enter_context(exams[name].env)
-    if game.test:
-        parameters = unseen(plan.env, game.parameters, game.test.parameters, TEST_LEVELS, episodes=1)
-        open_environment(plan.env, 1, parameters, locate=partial(config.locate, "game", "test", "parameters")).close()
-    continuing = saving.resume and plan.folder.checkpoint.exists()
-    starts = {} if continuing else starting_policies(plan, env)
-    arena, trainers = build_arena(config, env, starts)
-    is_new = not (continuing or config.first_stage)
-    to_pretrain = _needing_encoders({name: trainers[name] for name in trainers if is_new and name not in starts})
-
-    folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
-    stack.enter_context(folder.locked())
-    session = Session(config, folder, arena, trainers, exams, lessons)
-    session.start()
-    record_setup(folder, config, plan.changes)
-    return session, folder, to_pretrain
-
-
-def _needing_encoders(untrained: Mapping[str, Trainer]) -> list[str]:
-    """Those with an auto-encoder. Warns of any other whose encoder nothing will ever train."""
-    for name, trainer in untrained.items():
-        own, design = trainer.settings.hyperparameters, trainer.policy.design
-        is_fixed = isinstance(own, EvolutionSettings) and not own.encoder_sigma
-        if is_fixed and design.images and not design.network.autoencoder:
-            logging.getLogger("playfield").warning(
-                f"{name} will evolve behind a random encoder of its images. Set network_settings.autoencoder."
-            )
-    return [name for name, trainer in untrained.items() if trainer.policy.design.network.autoencoder]
-
-
-def _require_images(config: Config, env: Environment) -> None:
-    kinds = {sensor.kind for spec in env.behaviors.values() for sensor in spec.sensors}
-    if config.game.sensing.changes_images and "image" not in kinds:
-        raise PlayfieldError(f"game.sensing changes images, and {env.name} has none. Only frame_skip applies to it.")
-
-
-def _require_opponents(config: Config, env: Environment) -> None:
-    behaviors = [name for name in env.behaviors if config.behavior(name).self_play]
-    if len(self_playing_teams(env, behaviors)) == 1:
-        flags = " ".join(f"--param {name}={json.dumps(value)}" for name, value in match_parameters(env.name).items())
-        hint = "Give the other side self_play too." if env.is_contest else f"Add {flags}." if flags else "Remove it."
-        raise PlayfieldError(f"self_play needs two teams, and {', '.join(behaviors)} of {env.name} has one. {hint}")

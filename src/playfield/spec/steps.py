@@ -72,6 +72,14 @@ class Step(NamedTuple):
     endings: Endings | None = None
 
 
+class Statistic(NamedTuple):
+    """A figure that a game records for TensorBoard."""
+
+    tag: str
+    value: float
+    summary: str  # of a period's values: mean, latest, sum or histogram
+
+
 def room_for(table: Array, agents: Array, fill: int = 0, axis: int = -1) -> Array:
     """`table`, whose `axis` is the agent, grown if need be to hold these."""
     missing = int(agents.max(initial=-1)) + 1 - table.shape[axis]

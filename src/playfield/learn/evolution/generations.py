@@ -55,6 +55,9 @@ class Generations:
         shuffled = np.random.default_rng(0).permutation
         return {name: [own[index] for index in shuffled(len(own))] for name, own in episodes.items()}
 
+    def settle(self) -> None:
+        pass
+
     def snapshot(self) -> None:
         return None
 
