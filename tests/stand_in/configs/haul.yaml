@@ -16,9 +16,9 @@ behaviors:
       num_layers: 2
     reward_signals:
       extrinsic:
-        gamma: 0.99
+        gamma: 0.95
         strength: 1.0
     keep_checkpoints: 5
-    max_steps: 50000
+    max_steps: 80000
     time_horizon: 64
-    summary_freq: 5000
+    summary_freq: 8000

@@ -22,6 +22,6 @@ behaviors:
         gamma: 0.9
         strength: 1.0
     keep_checkpoints: 5
-    max_steps: 60000
+    max_steps: 100000
     time_horizon: 64
-    summary_freq: 5000
+    summary_freq: 10000
