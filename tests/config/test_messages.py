@@ -17,7 +17,7 @@ def test_all_problems_come_at_once_in_line_order(refusal):
             hyperparameters:
               learning_rte: 0.1
               tau: 0.1
-              optimizer: Muon
+              optimizer: moun
             reward_signals:
               gail: {strength: 1}
         game: {count: 0}
@@ -26,7 +26,7 @@ def test_all_problems_come_at_once_in_line_order(refusal):
         "my.yaml, line 4: max_steps must be a whole number, not true.",
         "my.yaml, line 6: unknown key 'learning_rte' in hyperparameters. Did you mean 'learning_rate'?",
         "my.yaml, line 7: unknown key 'tau' in hyperparameters. It belongs to trainer_type sac.",
-        "my.yaml, line 8: optimizer must be 'adam' or 'muon', not 'Muon'. Did you mean 'muon'?",
+        "my.yaml, line 8: optimizer must be 'adam' or 'muon', not 'moun'. Did you mean 'muon'?",
         "my.yaml, line 10: 'demo_path' is missing from gail.",
         "my.yaml, line 11: count must be at least 1, not 0.",
     ]
@@ -148,6 +148,7 @@ def doubling(template):
         ("game:\n  env: [a\ndebug: true", "line 2: a bracket"),
         ("game: *nowhere", "line 1: this is not valid YAML (found undefined alias"),
         ("Ball:\n  trainer_type: ppo", "line 1: unknown key 'Ball'. If it is a behavior, indent it under"),
+        ("```yaml\ngame: {}\n```", "line 1: a backtick"),
         ("# nothing", "the file is empty"),
         ("- game", "this is a list"),
         ("game: {env: é}".encode("cp1252"), "Save it as UTF-8"),

@@ -37,6 +37,12 @@ def test_defaults_are_those_of_mlagents():
     assert (sac.batch_size, sac.buffer_size, sac.learning_rate_schedule) == (128, 50_000, "constant")
 
 
+def test_choices_are_read_in_any_case():
+    config = load_config({"default_settings": {}, "behaviors": {"A": {"trainer_type": "SAC"}}})
+    assert config.behavior("A") == behavior(trainer_type="sac")
+    assert behavior(init_path="Linear").init_path == "Linear"
+
+
 def test_keys_follow_others_unless_given():
     ppo = behavior(hyperparameters={"learning_rate_schedule": "constant", "beta_schedule": "linear"}).hyperparameters
     assert (ppo.beta_schedule, ppo.epsilon_schedule) == ("linear", "constant")
@@ -116,8 +122,7 @@ def test_the_docs_name_every_key_of_ours():
     }
     keys = {f"{section}.{key}" for section, model in sections.items() for key in model.model_fields}
     documented = set(re.findall(r"^\| `(.+?)`", DOCS.read_text(encoding="utf-8"), flags=re.MULTILINE))
-    unused = {"network_settings.goal_conditioning_type"}
-    assert keys - documented == unused
+    assert keys <= documented
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,8 @@ class CloningSettings(LenientSection):
     strength: NonNegative = Field(default=1.0, description="Multiplies the policy's learning rate while cloning.")
     steps: CountOrZero = Field(default=0, description="Steps over which cloning fades out; 0 never ends.")
     samples_per_update: CountOrZero = Field(default=0, description="Most samples in an update; 0 uses all.")
-    num_epoch: Count | None = Field(default=None, description="Passes in each update; null takes the trainer's.")
-    batch_size: Count | None = Field(default=None, description="Samples per gradient step; null takes the trainer's.")
+    num_epoch: CountOrZero | None = Field(default=None, description="Passes in each update; null takes the trainer's.")
+    batch_size: CountOrZero | None = Field(default=None, description="Of a gradient step; null takes the trainer's.")
 
 
 class TeacherSettings(Section):
@@ -146,7 +146,7 @@ class BehaviorSettings(Section):
     def overlaid_with(self, written: Mapping[str, Any]) -> dict[str, Any]:
         """The unvalidated settings of a behavior that has these as its `default_settings`."""
         merged = _overlay(self, written)
-        trainer = HYPERPARAMETERS.get(str(merged["trainer_type"]))
+        trainer = HYPERPARAMETERS.get(str(merged["trainer_type"]).lower())
         own = written.get("hyperparameters") or {}
         if trainer and type(self.hyperparameters) is not trainer and isinstance(own, Mapping):
             # Another trainer's defaults mean nothing here: inherit only what was written and applies.

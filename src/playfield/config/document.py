@@ -22,6 +22,7 @@ _TOO_LARGE = f"there are more than {MAX_VALUES:,} values, counting what aliases 
 # Fragments of PyYAML's complaints, and what they usually mean.
 _PLAIN_WORDS = {
     r"character '\t'": "there is a tab here, and YAML takes only spaces.",
+    "character '`'": "a backtick can't start a key or a value. Remove any ``` lines that were copied with the text.",
     "mapping values are not allowed": "unexpected ':'. Check the indentation, and that the line above has its colon.",
     "expected <block end>": "the indentation does not line up with the lines above, or there is stray text.",
     "could not find expected ':'": "expected 'key: value', with a space after the colon.",

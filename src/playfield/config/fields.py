@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import PurePath
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -80,12 +80,20 @@ class Section(BaseModel):
         if not isinstance(data, Mapping):
             return data
         data = cls.without_null_sections(data)
+        for key in data.keys() & cls.model_fields.keys():
+            if isinstance(data[key], str) and data[key].lower() in _choices(cls.model_fields[key].annotation):
+                data[key] = data[key].lower()
         for key in data.keys() - cls.model_fields.keys():
             if info.context == DROP_IGNORED_KEYS and cls.ignores(key):
                 del data[key]
             else:
                 data[key] = UnknownKey(cls, isinstance(data[key], Mapping) and "trainer_type" in data[key])
         return data
+
+
+def _choices(annotation: Any) -> list[Any]:
+    literals = (each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal)
+    return [choice for each in literals for choice in get_args(each)]
 
 
 class LenientSection(Section):

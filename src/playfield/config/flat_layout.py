@@ -68,7 +68,7 @@ def nest(sections: Mapping[str, Entry], warn: Callable[[str], None]) -> dict[str
 
 def _behavior(own: Entry, default: Mapping[str, Entry], warn: Callable[[str], None]) -> Entry:
     keys = _renamed(default) | _renamed(own.section)
-    trainer = HYPERPARAMETERS.get(str(keys.get("trainer_type", Entry("ppo")).value))
+    trainer = HYPERPARAMETERS.get(str(keys.get("trainer_type", Entry("ppo")).value).lower())
     if trainer is None:  # that is an error, and its keys would only add noise
         return own.holding({"trainer_type": keys["trainer_type"]})
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, WrapValidator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, WrapValidator, model_validator
 
 from playfield.config.fields import (
     CountOrZero,
@@ -19,6 +19,11 @@ from playfield.config.fields import (
 )
 
 
+def _to_float(value: Any) -> float:
+    """Unity's parameters are all floats, so a switch becomes 0 or 1."""
+    return float(value) if isinstance(value, bool) else to_number(value)
+
+
 class Distribution(Section):
     seed: WholeOrUnset = Field(default=-1, description="Seed of the samples; -1 derives it from the run's.")
 
@@ -26,7 +31,7 @@ class Distribution(Section):
 class Constant(Distribution):
     variant = "sampler_type constant"
 
-    value: Number = Field(default=0.0, description="The value of every sample.")
+    value: Annotated[float, BeforeValidator(_to_float)] = Field(default=0.0, description="The value of every sample.")
 
 
 class Uniform(Distribution):
@@ -92,7 +97,7 @@ def distribution_of(value: Value) -> Constant | Uniform | Gaussian | MultiRangeU
 def _read_value(data: Any, _: Any, info: ValidationInfo) -> float | Sampler:
     if isinstance(data, Mapping | Sampler):
         return Sampler.model_validate(data, context=info.context)
-    return float(data) if isinstance(data, bool) else to_number(data)  # Unity's parameters are all floats
+    return _to_float(data)
 
 
 class CompletionCriteria(LenientSection):

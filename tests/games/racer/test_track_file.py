@@ -57,7 +57,9 @@ def test_a_path_object_names_a_track_file(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_is_a_loop_10_wide_by_default_and_repeated_points_are_dropped(tmp_path, encoding):
-    text = json.dumps({"name": "Côte", "points": SQUARE[[0, 1, 1, 2, 3, 0]].tolist()}, ensure_ascii=False, indent=1)
+    text = json.dumps(
+        {"name": "Côte", "remarks": "fast", "points": SQUARE[[0, 1, 1, 2, 3, 0]].tolist()}, ensure_ascii=False, indent=1
+    )
     outline = read(tmp_path, text.replace("\n", "\r\n").encode(encoding))
     assert (outline.points.tolist(), outline.closed, outline.width) == (POINTS, True, 10)
 
@@ -65,8 +67,11 @@ def test_a_file_is_a_loop_10_wide_by_default_and_repeated_points_are_dropped(tmp
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "line 1: this isn't JSON"),
-        (b'{\n"points": [[0, 0],]}', "line 2: this isn't JSON"),
+        (b"", "line 1: this isn't JSON. The file is empty"),
+        (b"// mine\n{}", "line 1: this isn't JSON. Remove comments"),
+        ({"points": POINTS, "loop": False}, "unknown key 'loop'"),
+        ({"points": POINTS, "widht": "5"}, "Did you mean 'width'"),
+        (b'{\n"points": [[0, 0],]}', "line 2: this isn't JSON.* comma"),
         (b"\x89PNG\r\n", "isn't JSON"),
         pytest.param(b"[" * 100_000, "isn't JSON", id="deep"),
         pytest.param(b" " * 2_000_001, "too large", id="huge"),

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from playfield.config.fields import Number
 from playfield.config.reading import validate
 from playfield.games.racer.outlines import Outline
-from playfield.spec.errors import PlayfieldError
+from playfield.spec.errors import PlayfieldError, suggest
 
 MAX_BYTES = 2_000_000
 
@@ -34,6 +34,20 @@ class TrackFile(BaseModel):
     name: str | None = None
 
 
+def _is_note(key: str, value: object) -> bool:
+    """Text under a key of the author's own, which is unlike any of ours."""
+    return isinstance(value, str) and not suggest(key[:100], TrackFile.model_fields).endswith("?")
+
+
+def _likely_cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not error.doc.strip():
+        return "The file is empty"
+    if after.startswith(("//", "/*", "#", "`")):
+        return "Remove comments and ``` lines"
+    return "Remove the comma before the bracket" if before.endswith(",") and after.startswith(("]", "}")) else error.msg
+
+
 def read_outline(path: Path) -> Outline:
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -42,12 +56,13 @@ def read_outline(path: Path) -> Outline:
     except OSError as error:
         raise PlayfieldError(f"Can't read the track {path}: {error.strerror}.") from error
     except json.JSONDecodeError as error:
-        raise PlayfieldError(f"{path}, line {error.lineno}: this isn't JSON. {error.msg}.") from error
+        raise PlayfieldError(f"{path}, line {error.lineno}: this isn't JSON. {_likely_cause(error)}.") from error
     except (ValueError, RecursionError) as error:
         raise PlayfieldError(f"{path} isn't JSON: {error}.") from error
     if not isinstance(document, dict):
         raise PlayfieldError(f'{path} must look like {{"points": [[x, z], ...], "closed": true, "width": 10}}.')
-    track = validate(TrackFile, document, lambda _: str(path))
+    settings = {key: value for key, value in document.items() if not _is_note(key, value)}
+    track = validate(TrackFile, settings, lambda _: str(path))
 
     # Drawing tools repeat points, and close a loop by repeating its first.
     points = np.array(track.points)
