@@ -53,7 +53,7 @@ def train_peer(
     paths = os.pathsep.join(map(str, (BENCHMARKS, Path(playfield.__file__).parents[1])))
     variables = {"PYTHONPATH": paths, "OMP_NUM_THREADS": str(settings["threads"]), "OPENBLAS_NUM_THREADS": "1"}
     variables["SB3_LOGDIR"] = "."
-    started, peak_megabytes = _run(command, folder, cap, variables)
+    started, peak_megabytes = run_capped(command, folder, cap, variables)
     listing = folder / "checkpoints.jsonl"
     entries = map(json.loads, listing.read_text(encoding="utf-8").splitlines()) if listing.exists() else []
     checkpoints = [Checkpoint(Path(e["path"]), e["steps"], e["time"] - started, e["cpu_seconds"]) for e in entries]
@@ -68,7 +68,7 @@ def train_playfield(subject: Subject, target: str, overrides: list[str], seed: i
         command += ["--param", f"{name}={value}"]
     for override in ("keep_checkpoints=0", "game.held_out={}", "game.test=null", *overrides):
         command += ["--set", override]
-    started, peak_megabytes = _run(command, folder, cap, {})
+    started, peak_megabytes = run_capped(command, folder, cap, {})
     status = folder / "run" / "run_logs" / "training_status.json"
     entries = json.loads(status.read_text(encoding="utf-8"))[subject.behavior]["checkpoints"] if status.exists() else []
     checkpoints = [
@@ -79,7 +79,7 @@ def train_playfield(subject: Subject, target: str, overrides: list[str], seed: i
     return Run(checkpoints, peak_megabytes)
 
 
-def _run(command: list[str], folder: Path, cap: float, variables: dict[str, str]) -> tuple[float, float]:
+def run_capped(command: list[str], folder: Path, cap: float, variables: dict[str, str]) -> tuple[float, float]:
     """Run in `folder` for at most `cap` seconds. Returns the Unix time of the start, and the peak memory in MB."""
     folder.mkdir(parents=True, exist_ok=True)
     log_path = folder / "log.txt"

@@ -6,6 +6,7 @@ import numpy as np
 
 from playfield.formats.messages import Envelope
 from playfield.spec.steps import Actions
+from stand_in.scene import Scene
 from stand_in.sensors import SensorWriter
 
 
@@ -17,16 +18,13 @@ def version(text):
     return tuple(int(part) for part in text.partition("-")[0].split("."))
 
 
-def wire_id(number):
-    """Unity's ids have gaps, and may be negative."""
-    return 7 * number * (-1) ** number
-
-
 class Brain:
-    """`id_of` gives an agent's id. `decisions` and `rewards` count what was sent, for each `Name?team=N`."""
+    """`decisions` and `rewards` count what was sent, for each `Name?team=N`."""
 
-    def __init__(self, behavior, scene, id_of, options):
-        self._behavior, self._actions, self._id_of = behavior, scene.behaviors[behavior].actions, id_of
+    def __init__(self, behavior, scene, options):
+        self._behavior, self._actions = behavior, scene.behaviors[behavior].actions
+        rivals = [behavior] if isinstance(scene, Scene) else [*scene.behaviors]  # each counts its agents from 0
+        self._id_stride, self._id_offset = len(rivals), rivals.index(behavior)
         self._teams = scene.teams(behavior)
         channels_first = version(options.package) >= (3,)
         self._writers = [
@@ -90,6 +88,11 @@ class Brain:
             columns = actions.discrete + np.cumsum((0, *branches[:-1]))
             if not np.take_along_axis(self._masks, columns, 1).all():
                 raise Refusal(f"{self._behavior} got a forbidden choice")
+
+    def _id_of(self, agent):
+        """Unity's ids are unique in the player, have gaps, and may be negative."""
+        number = agent * self._id_stride + self._id_offset
+        return -7 * number if number % 2 else 7 * number
 
     def _name(self, team):
         return self._behavior if "?team=" in self._behavior else f"{self._behavior}?team={team}"

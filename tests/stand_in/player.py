@@ -8,7 +8,7 @@ import time
 import grpc
 
 from playfield.formats.messages import GO_ON, METHOD, QUIT, RESET, SERVICE, STOP, Envelope
-from stand_in.brains import Brain, Refusal, version, wire_id
+from stand_in.brains import Brain, Refusal, version
 from stand_in.catalog import open_scene
 from stand_in.channels import Channels
 from stand_in.faults import Fault
@@ -85,12 +85,7 @@ class Player:
         self._channels = Channels(scene, self._log)
         for frame in options.say:
             self._channels.send(*frame)
-        for index, behavior in enumerate(scene.behaviors):
-
-            def id_of(agent, index=index, stride=len(scene.behaviors)):  # each behavior may count from 0
-                return wire_id(agent * stride + index)
-
-            self._brains[behavior] = Brain(behavior, scene, wire_id if isinstance(scene, Scene) else id_of, options)
+        self._brains = {behavior: Brain(behavior, scene, options) for behavior in scene.behaviors}
 
     def _exchange(self, envelope):
         envelope.header.status = GO_ON
