@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from playfield.config.schema import BehaviorSettings, PPOSettings
+from playfield.config.schema import BehaviorSettings, PPOSettings, SACSettings
 from playfield.learn.losses import scheduled
 from playfield.learn.optimizer import Optimizer
 from playfield.learn.sequences import Sequences
@@ -15,6 +15,8 @@ from playfield.nets.memory import Recall
 from playfield.nets.policy import Inputs, Policy
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.steps import Actions, Array
+
+_SAC_EPOCHS = 3  # it has no num_epoch of its own
 
 
 def examples(policy: Policy, demonstration: Demonstration, rows: Array) -> tuple[Inputs, Tensor]:
@@ -95,7 +97,7 @@ class GuidedCloning:
 
     def __init__(self, cloning: Cloning, settings: BehaviorSettings, random: np.random.Generator) -> None:
         assert settings.behavioral_cloning
-        assert isinstance(settings.hyperparameters, PPOSettings)
+        assert isinstance(settings.hyperparameters, PPOSettings | SACSettings)
         self._cloning, self._random, self.optimizer = cloning, random, cloning.optimizer
         self._own, self._trainers = settings.behavioral_cloning, settings.hyperparameters
         self._sequences = cloning.sequences(np.flatnonzero(cloning.demonstration.acted))
@@ -106,7 +108,7 @@ class GuidedCloning:
         if rate <= 0:
             return {}
         losses = []
-        for _ in range(own.num_epoch or trainers.num_epoch):
+        for _ in range(own.num_epoch or (trainers.num_epoch if isinstance(trainers, PPOSettings) else _SAC_EPOCHS)):
             minibatches = self._sequences.minibatches(own.batch_size or trainers.batch_size, self._random)
             most = max(own.samples_per_update // len(minibatches[0]), 1) if own.samples_per_update else None
             losses += [self._cloning.step(self._sequences, rows, rate) for rows in minibatches[:most]]

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from playfield.config.behavior import IntrinsicSettings
 from playfield.formats.archive import Tree
 from playfield.learn.intrinsic import Intrinsic
-from playfield.learn.rollout import NONE, Rollout
+from playfield.learn.links import NONE
+from playfield.learn.signals import Experience
 from playfield.nets.dynamics import Dynamics
 from playfield.nets.embeddings import Embedding
 from playfield.nets.layers import take_rows
@@ -37,9 +38,9 @@ class Curiosity(Intrinsic):
         self._has_learnt = False
         self._chain_ends = np.zeros(0, np.int64)
 
-    def learn(self, rollout: Rollout, minibatches: Sequence[Array]) -> dict[str, float]:
-        self._has_learnt, self._chain_ends = True, _chain_ends(rollout.links["following"][: rollout.size])
-        return super().learn(rollout, minibatches)
+    def learn(self, experience: Experience, minibatches: Sequence[Array]) -> dict[str, float]:
+        self._has_learnt, self._chain_ends = True, _chain_ends(experience.links["following"][: experience.size])
+        return super().learn(experience, minibatches)
 
     def snapshot(self) -> Tree:
         return {**super().snapshot(), "has_learnt": self._has_learnt}
@@ -48,23 +49,29 @@ class Curiosity(Intrinsic):
         super().restore(snapshot)
         self._has_learnt = snapshot["has_learnt"]
 
-    def _errors(self, rollout: Rollout) -> Array:
-        transitions, errors = rollout.transition_rows(), np.zeros(rollout.size, np.float32)
+    def _errors(self, experience: Experience) -> Array:
+        transitions, errors = experience.transition_rows(), np.zeros(experience.size, np.float32)
         if not self._has_learnt:
             return errors
-        features = rollout.inputs[0].new_empty(rollout.size, self._design.size)
+        features = experience.inputs[0].new_empty(experience.size, self._design.size)
 
         def encode(rows: slice) -> None:
-            features[rows] = self.embedding(*self._reader(rollout.inputs, rows))
+            features[rows] = self.embedding(*self._reader(experience.inputs, rows))
 
         def predict(part: slice) -> None:
             rows = transitions[part]
-            before, after = take_rows(features, rows), take_rows(features, rollout.links["following"][rows])
-            errors[rows] = self.dynamics.surprise(before, self._actions(rollout, rows), after).numpy(force=True)
+            before, after = take_rows(features, rows), take_rows(features, experience.links["following"][rows])
+            errors[rows] = self.dynamics.surprise(before, self._actions(experience, rows), after).numpy(force=True)
 
-        self._infer(encode, rollout.size)
+        self._infer(encode, experience.size)
         self._infer(predict, len(transitions))
         return errors
+
+    def _actions(self, experience: Experience, rows: Array) -> Tensor:
+        actions, design = super()._actions(experience, rows), self._policy.design
+        if design.varying_std:  # such samples stray far out, where all are the same action
+            actions[: design.spec.actions.continuous].tanh_()
+        return actions
 
     def _limit(self, rewards: Array) -> None:
         if self.strength:
@@ -74,10 +81,10 @@ class Curiosity(Intrinsic):
         """Each agent's steps side by side, so that a chunk has both uses of an observation and encodes it once."""
         return (rows[np.lexsort((rows, self._chain_ends[rows]))] for rows in super()._samples(minibatches))
 
-    def _losses(self, rollout: Rollout, rows: Array) -> list[Tensor]:
-        needed, places = np.unique(np.concatenate([rows, rollout.links["following"][rows]]), return_inverse=True)
-        before, after = take_rows(self.embedding(*self._reader(rollout.inputs, needed)), places).chunk(2)
-        actions = self._actions(rollout, rows)
+    def _losses(self, experience: Experience, rows: Array) -> list[Tensor]:
+        needed, places = np.unique(np.concatenate([rows, experience.links["following"][rows]]), return_inverse=True)
+        before, after = take_rows(self.embedding(*self._reader(experience.inputs, needed)), places).chunk(2)
+        actions = self._actions(experience, rows)
         forward = self.dynamics.surprise(before, actions, after).sum()
         inverse = self.dynamics.action_error(before, actions, after).sum()
         return [_FORWARD_WEIGHT * forward + _INVERSE_WEIGHT * inverse, forward, inverse]

@@ -13,8 +13,8 @@ from playfield.config.schema import GailSettings
 from playfield.formats.archive import Tree
 from playfield.learn.cloning import examples
 from playfield.learn.learned import LearnedSignal
-from playfield.learn.rollout import Rollout
-from playfield.nets.discriminator import LATENTS, Discriminator
+from playfield.learn.signals import Experience
+from playfield.nets.discriminator import LATENTS, Discriminator, flattened
 from playfield.nets.dynamics import one_hot_choices
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.policy import Inputs, Policy
@@ -34,6 +34,8 @@ class Gail(LearnedSignal):
     sees which steps those are. Ending as the demonstrator does then pays, and ending otherwise doesn't.
     """
 
+    name = "gail"
+
     def __init__(
         self,
         settings: GailSettings,
@@ -51,28 +53,41 @@ class Gail(LearnedSignal):
             self._normalizer = Normalizer(policy.design.input_size)
             self._normalizer.update(torch.cat(policy.features(demonstration.observations), 1))
             self._normalizer.to(policy.device)
-        images = list(policy.design.images.values())
-        width = self._demonstrated(self._demonstrated_rows[:1]).shape[1] - sum(sensor.size for sensor in images)
+        others = list(policy.design.others.values())
+        width = self._demonstrated(self._demonstrated_rows[:1]).shape[1] - sum(sensor.size for sensor in others)
         generator = self._new_generator()
-        self._discriminator = Discriminator(width, images, settings.network_settings, settings.use_vail, generator)
+        self._discriminator = Discriminator(
+            width, others, settings.network_settings, settings.use_vail, generator, policy.design.goal_columns
+        )
         self._adopt(self._discriminator)
         self._multiplier = 0.0  # of VAIL's limit on information
 
-    def rewards(self, rollout: Rollout) -> Array:
-        transitions, rewards = rollout.transition_rows(), np.zeros(rollout.size, np.float32)
+    def rewards(self, experience: Experience) -> Array:
+        rewards = self._judged(experience)
+        self._add_up(rewards, experience)
+        return self._with_afterlife(rewards, experience)
+
+    def replayed(self, experience: Experience) -> Array:
+        return self._with_afterlife(self._judged(experience), experience)
+
+    def _judged(self, experience: Experience) -> Array:
+        transitions, rewards = experience.transition_rows(), np.zeros(experience.size, np.float32)
 
         def judge(part: slice) -> None:
-            logits, _ = self._discriminator(self._played(rollout, transitions[part]))
+            logits, _ = self._discriminator(self._played(experience, transitions[part]))
             rewards[transitions[part]] = functional.softplus(logits).clamp_(max=_LARGEST_REWARD).numpy(force=True)
 
         self._infer(judge, len(transitions))
-        rewards[rollout.links["terminal"][: rollout.size]] /= max(1 - self.gamma, 1 / _LONGEST_AFTERLIFE)
         return rewards
 
-    def learn(self, rollout: Rollout, minibatches: Sequence[Array]) -> dict[str, float]:
+    def _with_afterlife(self, rewards: Array, experience: Experience) -> Array:
+        rewards[experience.links["terminal"][: experience.size]] /= max(1 - self.gamma, 1 / _LONGEST_AFTERLIFE)
+        return rewards
+
+    def learn(self, experience: Experience, minibatches: Sequence[Array]) -> dict[str, float]:
         settings, device, history = self._settings, self._policy.device, []
         for rows in self._samples(minibatches):
-            played = self._played(rollout, rows)
+            played = self._played(experience, rows)
             demonstrated = self._demonstrated(self._random.choice(self._demonstrated_rows, len(rows)))
             blend = torch.from_numpy(self._random.random((len(rows), 1), np.float32)).to(device)
             noise = self._random.standard_normal((3, LATENTS * settings.use_vail, len(rows)), np.float32)
@@ -91,7 +106,7 @@ class Gail(LearnedSignal):
         }
         if settings.use_vail:
             figures |= {"Policy/GAIL Beta": self._multiplier, "Losses/GAIL KL Loss": information}
-        return figures
+        return figures | self.take_earnings()
 
     def snapshot(self) -> Tree:
         return {**super().snapshot(), "multiplier": self._multiplier}
@@ -119,15 +134,17 @@ class Gail(LearnedSignal):
         total = loss + penalty + self._multiplier * information
         return [total, loss, on_played.sigmoid().mean(), on_demonstrated.sigmoid().mean(), penalty, information]
 
-    def _played(self, rollout: Rollout, rows: Array) -> Tensor:
-        return self._features(rollout.inputs_at(rows), self._actions(rollout, rows), rollout.links["terminal"][rows])
+    def _played(self, experience: Experience, rows: Array) -> Tensor:
+        return self._features(
+            experience.inputs_at(rows), self._actions(experience, rows), experience.links["terminal"][rows]
+        )
 
     def _demonstrated(self, rows: Array) -> Tensor:
         return self._features(*examples(self._policy, self._demonstration, rows), self._demonstration.terminal[rows])
 
     def _features(self, inputs: Inputs, actions: Tensor, terminal: Array) -> Tensor:
         """What the discriminator sees of each step, [steps, features]."""
-        values, *images = inputs
+        values, *others = inputs
         parts = [self._normalizer(values.float()) if self._normalizer else values.float()]
         if self._settings.use_actions:
             spec, network = self._policy.design.spec.actions, self._policy.design.network
@@ -135,4 +152,4 @@ class Gail(LearnedSignal):
             parts.append(scaled.tanh() if network.squash_actions else scaled.clamp(-1, 1))  # as the game got them
             parts += one_hot_choices(actions, spec)
         parts.append(torch.from_numpy(terminal[:, None]).to(actions.device))
-        return torch.cat([*parts, *(image.flatten(1) / 255 for image in images)], 1)
+        return torch.cat([*parts, *flattened(others)], 1)

@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from playfield.config.behavior import LearnedSignalSettings
 from playfield.formats.archive import Tree
 from playfield.formats.models import set_weights, weights_of
+from playfield.kit.compiling import compiled
 from playfield.kit.threads import map_slices
+from playfield.learn.advantages import returns_so_far
 from playfield.learn.optimizer import Optimizer
-from playfield.learn.rollout import Rollout
-from playfield.learn.signals import RewardSignal
+from playfield.learn.signals import Experience, RewardSignal
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -21,11 +22,19 @@ from playfield.spec.steps import Array
 class LearnedSignal(RewardSignal):
     """A subclass builds its network from `_new_generator`, and hands it to `_adopt`."""
 
+    name: str
+
     def __init__(
         self, settings: LearnedSignalSettings, policy: Policy, random: np.random.Generator, threads: int
     ) -> None:
         super().__init__(settings)
         self._batch_size, self._policy, self._random, self._threads = settings.batch_size, policy, random, threads
+        self._sums_so_far, self._earnings = compiled(returns_so_far), dict[str, float]()
+
+    def take_earnings(self) -> dict[str, float]:
+        """By its TensorBoard tag, the mean total of any episodes that ended in the rows last given to `rewards`."""
+        earnings, self._earnings = self._earnings, {}
+        return earnings
 
     def snapshot(self) -> Tree:
         return {"weights": weights_of(self._network), "optimizer": self._optimizer.snapshot()}
@@ -39,6 +48,14 @@ class LearnedSignal(RewardSignal):
             )
         set_weights(self._network, snapshot["weights"])
         self._optimizer.restore(snapshot["optimizer"])
+
+    def _add_up(self, rewards: Array, experience: Experience) -> None:
+        links = experience.links[: experience.size]
+        so_far = links[f"{self.name}_so_far"][:, 1]
+        self._sums_so_far(rewards, links["following"], so_far, 1.0)
+        reached = links["following"][experience.transition_rows()]
+        totals, tag = so_far[reached[links["final"][reached]]], f"Policy/{self.name.capitalize()} Reward"
+        self._earnings = {tag: self.strength * float(totals.mean())} if len(totals) else {}
 
     def _new_generator(self) -> torch.Generator:
         return torch.Generator().manual_seed(int(self._random.integers(2**63)))
@@ -71,6 +88,6 @@ class LearnedSignal(RewardSignal):
                 rows = self._random.permutation(rows)
             yield rows[: self._batch_size]
 
-    def _actions(self, rollout: Rollout, rows: Array) -> Tensor:
+    def _actions(self, experience: Experience, rows: Array) -> Tensor:
         """As they were sampled, [parts, rows]."""
-        return torch.as_tensor(rollout.chosen[rows, 0].T, device=self._policy.device)
+        return torch.as_tensor(experience.chosen[rows, 0].T, device=self._policy.device)

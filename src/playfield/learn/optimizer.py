@@ -79,13 +79,8 @@ class Optimizer:
         self._muon, self._weight_decay = muon, weight_decay
         self._momentum, self._max_grad_norm, self._threads = momentum, max_grad_norm, threads
         self._parameters = list(module.parameters())
-        self._flat = torch.cat([parameter.detach().reshape(-1) for parameter in self._parameters])
+        self._flat, self._spans = _flatten(self._parameters), _spans_of(self._parameters)
         self._fewest_rows = rows_per_thread(3 * max(len(self._flat), multiplications))
-        self._spans: dict[nn.Parameter, slice] = {}
-        start = 0
-        for parameter in self._parameters:
-            span = self._spans[parameter] = slice(start, start := start + parameter.numel())
-            parameter.data = self._flat[span].view_as(parameter)
         self._matrices = [(self._spans[matrix], matrix.shape) for matrix in hidden]
         self._left_to_muon = torch.zeros_like(self._flat if muon else self._flat[:0])
         for span, _ in self._matrices:
@@ -93,11 +88,20 @@ class Optimizer:
         self._buffers: dict[int, tuple[Tensor, Gradients]] = {}  # a thread's gradient, flat and by parameter
         self._forget()
 
-    def twin(self) -> Self:
-        """An optimiser of the same parameters, with moments of its own."""
+    def twin(self, part: nn.Module | None = None) -> Self:
+        """An optimiser with moments of its own: of the same parameters, or with plain Adam of a `part` of them."""
         twin = copy.copy(self)
+        if part is not None:
+            assert not self._matrices
+            twin._parameters, twin._flat, twin._buffers = list(part.parameters()), self.weights_in(part), {}
+            twin._spans = _spans_of(twin._parameters)
         twin._forget()
         return twin
+
+    def weights_in(self, part: nn.Module) -> Tensor:
+        """A flat view of a submodule's parameters."""
+        spans = [self._spans[parameter] for parameter in part.parameters()]
+        return self._flat[spans[0].start : spans[-1].stop]
 
     def minimize(self, objective: Objective, count: int, rate: float, fewest_rows: int = 1) -> Array:
         """`descend`, with gradients from autograd."""
@@ -179,10 +183,43 @@ class Optimizer:
         torch.autograd.graph.increment_version(self._parameters)  # they don't know that the flat buffer is theirs
 
 
-def optimizer_for(policy: Policy, settings: PPOSettings, threads: int) -> Optimizer:
+class Follower:
+    """Keeps a module's parameters at a moving average of the flat `leader`, from the same weights on."""
+
+    def __init__(self, module: nn.Module, leader: Tensor) -> None:
+        self._parameters, self._leader = list(module.parameters()), leader
+        self._flat = _flatten(self._parameters)
+        self.follow(1.0)
+
+    def follow(self, share: float) -> None:
+        self._flat.lerp_(self._leader, share)
+        torch.autograd.graph.increment_version(self._parameters)
+
+
+def _spans_of(parameters: Sequence[nn.Parameter]) -> dict[nn.Parameter, slice]:
+    edges = itertools.accumulate((parameter.numel() for parameter in parameters), initial=0)
+    return dict(zip(parameters, itertools.starmap(slice, itertools.pairwise(edges)), strict=True))
+
+
+def _flatten(parameters: Sequence[nn.Parameter]) -> Tensor:
+    """Move them into one buffer."""
+    flat = torch.cat([parameter.detach().reshape(-1) for parameter in parameters])
+    for parameter, span in _spans_of(parameters).items():
+        parameter.data = flat[span].view_as(parameter)
+    return flat
+
+
+def optimizer_for(
+    policy: Policy,
+    settings: PPOSettings,
+    threads: int,
+    network: nn.Module | None = None,
+    hidden: Sequence[nn.Parameter] = (),
+) -> Optimizer:
+    """For the policy, or else for a `network` that works beside it and has these `hidden` matrices."""
     return Optimizer(
-        policy,
-        policy.hidden_weights(),
+        policy if network is None else network,
+        policy.hidden_weights() if network is None else hidden,
         muon=settings.optimizer == "muon",
         weight_decay=settings.weight_decay,
         momentum=settings.momentum,

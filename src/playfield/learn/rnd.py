@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from playfield.config.behavior import IntrinsicSettings
 from playfield.learn.intrinsic import Intrinsic
-from playfield.learn.rollout import Rollout
+from playfield.learn.signals import Experience
 from playfield.nets.embeddings import Embedding
 from playfield.nets.policy import Policy
 from playfield.spec.steps import Array
@@ -25,23 +25,27 @@ class RND(Intrinsic):
         self.target, self.predictor = Embedding(self._design, generator), Embedding(self._design, generator)
         network = nn.ModuleDict({"reader": self._reader, "target": self.target, "predictor": self.predictor})
         self._adopt(network, self.predictor, self._design.multiplications)
-        self._targets = torch.zeros(0)  # of the rows last rewarded, which `learn` is about to use
+        self._rewarded: Experience | None = None
+        self._targets = torch.zeros(0)  # of its rows, which `learn` may be about to use
 
-    def _errors(self, rollout: Rollout) -> Array:
-        transitions, errors = rollout.transition_rows(), np.zeros(rollout.size, np.float32)
-        self._targets = rollout.inputs[0].new_empty(rollout.size, self._design.size)
+    def _errors(self, experience: Experience) -> Array:
+        transitions, errors = experience.transition_rows(), np.zeros(experience.size, np.float32)
+        self._rewarded, self._targets = experience, experience.inputs[0].new_empty(experience.size, self._design.size)
 
         def compare(part: slice) -> None:
             rows = transitions[part]
-            inputs = self._reader(rollout.inputs, rows)
+            inputs = self._reader(experience.inputs, rows)
             self._targets[rows] = targets = self.target(*inputs)
             errors[rows] = _squared_distance(self.predictor(*inputs), targets).numpy(force=True)
 
         self._infer(compare, len(transitions))
         return errors
 
-    def _losses(self, rollout: Rollout, rows: Array) -> list[Tensor]:
-        loss = _squared_distance(self.predictor(*self._reader(rollout.inputs, rows)), self._targets[rows]).sum()
+    def _losses(self, experience: Experience, rows: Array) -> list[Tensor]:
+        inputs = self._reader(experience.inputs, rows)
+        with torch.no_grad():
+            targets = self._targets[rows] if experience is self._rewarded else self.target(*inputs)
+        loss = _squared_distance(self.predictor(*inputs), targets).sum()
         return [loss, loss]
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Protocol
 
 import torch
 
@@ -10,9 +11,24 @@ from playfield.formats.archive import Tree
 from playfield.formats.models import set_weights, weights_of
 from playfield.kit.compiling import compiled
 from playfield.learn.advantages import returns_so_far
-from playfield.learn.rollout import Rollout
 from playfield.nets.normalizer import Normalizer
+from playfield.nets.policy import Inputs
 from playfield.spec.steps import Array
+
+
+class Experience(Protocol):
+    """Linked rows, as a Rollout describes them: a rollout, or a sample of a replay buffer."""
+
+    size: int
+    links: Array
+    chosen: Array
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    def inputs_at(self, rows: Array) -> Inputs: ...
+
+    def transition_rows(self) -> Array: ...
 
 
 class RewardSignal(ABC):
@@ -22,10 +38,14 @@ class RewardSignal(ABC):
         self.gamma, self.strength = settings.gamma, settings.strength
 
     @abstractmethod
-    def rewards(self, rollout: Rollout) -> Array:
-        """A reward for each row, before `strength`. Called once for each update."""
+    def rewards(self, experience: Experience) -> Array:
+        """A reward for each row, before `strength`. Each transition is shown here once, and in order."""
 
-    def learn(self, rollout: Rollout, minibatches: Sequence[Array]) -> dict[str, float]:
+    def replayed(self, experience: Experience) -> Array:
+        """What `rewards` would give now, for transitions that come again. They leave no trace in any statistics."""
+        return self.rewards(experience)
+
+    def learn(self, experience: Experience, minibatches: Sequence[Array]) -> dict[str, float]:
         """Train on the rows that the policy has just trained on. Returns figures by their TensorBoard tag."""
         return {}
 
@@ -43,10 +63,10 @@ class ReturnScale(Normalizer):
         super().__init__(1)
         self._gamma, self._returns_so_far = gamma, compiled(returns_so_far)
 
-    def divide(self, rewards: Array, rollout: Rollout, before: Array) -> None:
+    def divide(self, rewards: Array, experience: Experience, before: Array) -> None:
         """Take these rewards in, and then scale them in place. `before` is as in `returns_so_far`."""
-        returns = self._returns_so_far(rewards, rollout.links["following"][: rollout.size], before, self._gamma)
-        self.update(torch.from_numpy(returns[rollout.transition_rows(), None]))
+        returns = self._returns_so_far(rewards, experience.links["following"][: experience.size], before, self._gamma)
+        self.update(torch.from_numpy(returns[experience.transition_rows(), None]))
         rewards *= float(self.scale)
 
 
@@ -57,13 +77,13 @@ class Extrinsic(RewardSignal):
         super().__init__(settings)
         self._clip, self._scaled, self._returns = clip, scaled, ReturnScale(self.gamma)
 
-    def rewards(self, rollout: Rollout) -> Array:
-        links = rollout.links[: rollout.size]
+    def rewards(self, experience: Experience) -> Array:
+        links = experience.links[: experience.size]
         rewards = links["reward"] + links["group_reward"]
         if self._clip:
             rewards.clip(-self._clip, self._clip, out=rewards)
         if self._scaled:
-            self._returns.divide(rewards, rollout, links["reward_so_far"])
+            self._returns.divide(rewards, experience, links["reward_so_far"])
         return rewards
 
     def snapshot(self) -> Tree:
