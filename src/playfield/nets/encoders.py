@@ -130,7 +130,8 @@ class ImageEncoder(nn.Module):
         super().__init__()
         self.plan = plan = EncoderPlan(sensor, settings)
         self._white, level = sensor.white, sensor.white / 255
-        self.zero, self.scale = (128 * level, 1 / (64 * level)) if settings.center_pixels else (0, 1 / sensor.white)
+        self.zero = 128 * level if settings.center_pixels else 0.0
+        self.scale = 1 / (64 * level) if settings.center_pixels else 1 / sensor.white
         gain = 3**-0.5 if plan.is_resnet else _GAIN  # PyTorch's default, or each residual block would grow the values
         self.convolutions = nn.ModuleList(Convolution(layer, generator, gain) for layer in plan.layers)
         self.dense = Dense(math.prod(plan.last), [1.0 if settings.autoencoder else _GAIN] * plan.size, generator)

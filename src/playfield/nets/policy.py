@@ -14,6 +14,7 @@ from playfield.nets.layers import Dense, Gradients
 from playfield.nets.memory import Recall
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.towers import Tower
+from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
 __all__ = ["IMAGE_KEYS", "SHAPE_KEYS", "Inputs", "Policy", "PolicyDesign"]
@@ -184,14 +185,51 @@ class Policy(nn.Module):
         layers = (layer for tower in self.towers for layer in tower.modules() if layer is not tower.output)
         return [layer.weight for layer in layers if isinstance(layer, Dense)]
 
+    @torch.no_grad()
     def start_from(self, other: "Policy") -> None:
-        """Take the weights of a policy of the same shape. Value heads go by their signal; new ones stay as they are."""
-        weights, own = other.state_dict(), self.state_dict()
-        action_outputs = self._output_sizes[0] if self.critic is None else 0
-        for part in ("weight", "bias"):
-            key = f"{'actor' if self.critic is None else 'critic'}.output.{part}"
-            heads = dict(zip(other.design.signals, weights[key][action_outputs:], strict=False))
-            new = zip(self.design.signals, own[key][action_outputs:].cpu(), strict=True)
-            rows = [heads.get(signal, row) for signal, row in new]
-            weights[key] = torch.stack([*weights[key][:action_outputs], *rows])
-        self.load_state_dict({key: weights[key] for key in own})  # an evolved policy has no use for a critic
+        """Take the weights of a policy with the same body, whichever trainer made it.
+
+        Value heads go by their signal, and new ones stay as they are. So does a new critic, but for its encoders.
+        """
+        _copy_weights(self.normalizers, other.normalizers)
+        _copy_weights(self.actor, other.actor, skip="output.")
+        self._start_actions_from(other)
+        if self.critic and other.critic:
+            _copy_weights(self.critic, other.critic, skip="output.")
+        elif self.critic:
+            _copy_weights(self.critic.encoders, other.actor.encoders)
+        if len(self.towers) == len(other.towers):
+            ours, theirs = (policy._value_heads() for policy in (self, other))
+            for signal in ours.keys() & theirs.keys():
+                for to, values in zip(ours[signal], theirs[signal], strict=True):
+                    to.copy_(values)
+
+    def _value_heads(self) -> dict[str, tuple[Tensor, Tensor]]:
+        output, signals = self.towers[-1].output, self.design.signals
+        return {signal: (output.weight[row], output.bias[row]) for row, signal in enumerate(signals, -len(signals))}
+
+    def _start_actions_from(self, other: "Policy") -> None:
+        """Samples are rescaled to this `action_range`. Deviations that varied can't be kept as constants."""
+        actions, ours, theirs = self.design.spec.actions, self.actor.output, other.actor.output
+        continuous, first_std = actions.continuous, actions.continuous + sum(actions.branches)
+        rows = self._output_sizes[0] if self.design.varying_std == other.design.varying_std else first_std
+        scales = torch.from_numpy(self.action_range / other.action_range).to(self.device)
+        ours.weight[:rows], ours.bias[:rows] = theirs.weight[:rows], theirs.bias[:rows]
+        ours.weight[:continuous] *= scales[:, None]
+        ours.bias[:continuous] *= scales
+        if other.head.log_std is None:
+            return
+        log_std = other.head.log_std.to(self.device) + scales.log()[:, None]
+        if self.head.log_std is None:
+            ours.weight[first_std:][:continuous], ours.bias[first_std:][:continuous] = 0, log_std[:, 0]
+        else:
+            self.head.log_std.copy_(log_std)
+
+
+def _copy_weights(to: nn.Module, source: nn.Module, skip: str | tuple[()] = ()) -> None:
+    weights, own = ({k: v for k, v in each.state_dict().items() if not k.startswith(skip)} for each in (source, to))
+    for key in (*weights, *own):
+        there, here = (list(each[key].shape) if key in each else "absent" for each in (weights, own))
+        if there != here:
+            raise PlayfieldError(f"The network can't start from that model: {key} is {there} there and {here} here.")
+    to.load_state_dict(weights, strict=False)

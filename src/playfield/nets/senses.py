@@ -38,7 +38,8 @@ class Intake:
         self.goals = [span for span in goals if is_hyper and span.stop > span.start]  # in the encoding
         self.goal_size = sum(span.stop - span.start for span in self.goals)
         # These leave out the plain layers, which the settings alone describe.
-        hyper = hyper_weights(*[self.size, *settings.widths][-2:], self.goal_size) if self.goals else 0
+        widths = [self.size, *settings.widths]
+        hyper = hyper_weights(widths[-2], widths[-1], self.goal_size) if self.goals else 0
         self.weights = hyper + sum(plan.weights for plan in plans)
         self.multiplications = hyper + sum(plan.multiplications for plan in plans)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -71,5 +72,5 @@ def _rows_in_use(present: Tensor) -> int:
     """Unity pads at the end, and a buffer is often far larger than what any agent puts in it."""
     if not present.is_cpu:
         return present.shape[1]
-    (used,) = present.numpy().any(0).nonzero()
+    used = np.flatnonzero(present.numpy().any(0))
     return int(used[-1]) + 1 if len(used) else 1

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections.abc import Sequence
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -67,8 +66,9 @@ def starting_policies(plan: Plan, env: Environment, behaviors: Iterable[str] | N
         adopted = _adopt_shape(plan, behavior, design, spec, player.name)
         taken = "".join(f", with its {key} {value}" for (_, key), value in adopted.items())
         log.info(f"{behavior} starts from {player.name}{taken}.")
-        if config.behavior(behavior).trainer_type == "sac" and spec.actions.continuous and not design.network.squash_actions:
-            log.info("SAC squashes the continuous actions that it clipped, so at first one of 1 is only 0.76.")
+        was_clipping = spec.actions.continuous and not design.network.squash_actions
+        if was_clipping and config.behavior(behavior).trainer_type == "sac":
+            log.info("SAC squashes the continuous actions that this model clipped, so at first one of 1 is only 0.76.")
     return policies
 
 
@@ -98,7 +98,8 @@ def _adopt_shape(
     plan: Plan, behavior: str, saved: PolicyDesign, spec: BehaviorSpec, source: str
 ) -> dict[tuple[str, str], object]:
     """Change the behavior's settings, for resuming too, and return the changes."""
-    settings, moot = plan.config.behavior(behavior), _moot_keys(plan.config.behavior(behavior), saved, spec)
+    settings = plan.config.behavior(behavior)
+    moot = _moot_keys(settings, saved, spec)
     shape = {key: value for key, value in shape_of(saved).items() if key not in moot}
     wanted = {(section, key): getattr(getattr(settings, section), key) for section, key in shape}
     insisted = {key: value for key, value in wanted.items() if key[1] in _NAMES or plan.user_wrote(behavior, *key)}
@@ -114,8 +115,8 @@ def _adopt_shape(
 
 def _moot_keys(settings: BehaviorSettings, saved: PolicyDesign, spec: BehaviorSpec) -> list[tuple[str, str]]:
     """Those that needn't agree, for this trainer and these sensors."""
-    both_have_critics = settings.trainer_type in ("ppo", "a2c") and saved.signals
-    moot = [] if both_have_critics else [_CRITIC]
+    had_critic_apart = not (saved.signals or saved.network.deterministic)  # SAC's or POCA's; evolution is deterministic
+    moot = [_CRITIC] if had_critic_apart or settings.trainer_type not in ("ppo", "a2c") else []
     if settings.trainer_type == "sac" or not spec.actions.continuous:  # SAC has a scale of its own
         moot += _ACTION_SCALE
     if not any(sensor.is_goal for sensor in spec.sensors):
