@@ -85,6 +85,7 @@ class PPO:
 
     def abandon_episodes(self, last: Step | None) -> None:
         """The games are about to restart. What has been seen is kept, and valued from where each agent stands."""
+        self.settle()  # under self-play it may not be called on again for a whole turn
         if last:
             self._explorer.finish_inputs(last.decisions)
         self._rollout.abandon()

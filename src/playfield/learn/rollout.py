@@ -14,7 +14,7 @@ from playfield.spec.steps import AgentBatch, Array, Decisions, Endings, room_for
 
 __all__ = ["NONE", "NO_ROWS", "Rollout"]
 
-NO_ROWS, _NO_REWARDS, _NO_FLAGS = (np.zeros(0, dtype) for dtype in (np.int64, np.float32, np.bool_))
+NO_ROWS, _NO_REWARDS, _NO_FLAGS = np.zeros(0, np.int64), np.zeros(0, np.float32), np.zeros(0, np.bool_)
 _CARRIED = "allowed", "chosen", "labels", "states", "critic_states", "links"  # from one update to the next
 
 

@@ -184,3 +184,26 @@ def test_worked_returns_and_advantages(monkeypatch):
     assert batch.returns[batch.rows, 0].tolist() == returns.tolist()
     advantages = returns - [1, 2, 8, 16]
     assert batch.advantages[batch.rows] == pytest.approx((advantages - advantages.mean()) / advantages.std())
+
+
+@pytest.mark.parametrize("staggered", [False, True])
+def test_the_critics_minibatches_have_the_policys_size_and_keep_mates_together(staggered, monkeypatch):
+    def losses(critic, rollout, returns, share_of, part, real=GroupCritic._losses):
+        rows, groups = share_of(part)[0], critic._groups
+        batches.append((rows, np.unique(groups.lineups.take(groups.lineup_of[rows]).items)))
+        return real(critic, rollout, returns, share_of, part)
+
+    batches = []
+    monkeypatch.setattr(GroupCritic, "_losses", losses)
+    steps = [
+        [(agent, agent // 4 + 1, 0, 0, 0, "") for agent in range(16) if not staggered or agent % 4 == step % 4]
+        for step in range(300)
+    ]
+    settings = "hyperparameters={buffer_size: 1024, batch_size: 64, num_epoch: 1}"
+    collector = collector_for(Scripted(steps), "trainer_type=poca", settings)
+    while not batches:
+        collector.step()
+    assert [len(rows) for rows, _ in batches] == [64] * 16
+    assert len(np.unique([rows for rows, _ in batches])) == 1024
+    # Shuffled one by one, 64 rows would need about 230 to be embedded.
+    assert max(len(embedded) for _, embedded in batches) <= (128 if staggered else 64)

@@ -13,7 +13,7 @@ from playfield.formats.models import set_weights, weights_of
 from playfield.kit.threads import map_slices
 from playfield.learn.critics import Critic
 from playfield.learn.links import NONE
-from playfield.learn.optimizer import Optimizer
+from playfield.learn.optimizer import optimizer_for
 from playfield.learn.poca.groups import Groups
 from playfield.learn.poca.network import GroupNetwork
 from playfield.learn.rollout import Rollout
@@ -41,17 +41,7 @@ class GroupCritic(Critic):
         self.memory_size = 2 * policy.design.memory_size
         generator = torch.Generator().manual_seed(int(random.integers(2**63)))
         self.network = GroupNetwork(policy, len(signals), generator).to(policy.device)
-        self._optimizer = Optimizer(
-            self.network,
-            self.network.hidden_weights(),
-            muon=settings.optimizer == "muon",
-            weight_decay=settings.weight_decay,
-            momentum=settings.momentum,
-            max_grad_norm=settings.max_grad_norm,
-            threads=threads,
-            multiplications=policy.design.multiplications,
-            precision=policy.precision,
-        )
+        self._optimizer = optimizer_for(policy, settings, threads, self.network, self.network.hidden_weights())
 
     def review(self, rollout: Rollout) -> Array:
         """Add the mates' rewards to each transition's `group_reward`. Waiting rows need their lineups to be kept."""
@@ -61,33 +51,30 @@ class GroupCritic(Critic):
         links["group_reward"] = groups.group_rewards + links["mates_reward"]
         return groups.lineups.take(groups.lineup_of[waiting]).items
 
-    @torch.no_grad()
     def estimate(self, rollout: Rollout) -> Array:
-        lineup_of, network = self._groups.lineup_of, self.network
+        following, lineup_of = rollout.links["following"][: rollout.size], self._groups.lineup_of
+        acted, design = following != NONE, self._policy.design
+        needed = np.union1d(np.flatnonzero(acted), following[acted])
+        needed, size = needed[np.argsort(lineup_of[needed], kind="stable")], design.chunk // 2
         self._values = np.zeros((2, rollout.size, len(self._signals)), np.float32)
-        acted = rollout.links["following"][: rollout.size] != NONE
-        is_needed = acted.copy()
-        is_needed[rollout.links["following"][: rollout.size][acted]] = True
-        needed = np.flatnonzero(is_needed)
-        needed = needed[np.argsort(lineup_of[needed], kind="stable")]
-        width, size = self._policy.design.network.hidden_units + 1, self._policy.design.chunk // 2
-        remembered = rollout.inputs[0].new_zeros(2, rollout.size * bool(self.memory_size), width)
+        for_memory = rollout.inputs[0].new_zeros(2, rollout.size if self.memory_size else 0, self.network.summary_size)
 
         @torch.no_grad()
         def work(part: slice) -> None:
             for start in range(part.start, part.stop, size):
-                rows = needed[start : min(start + size, part.stop)]
-                rows, with_baselines = np.concatenate([rows[acted[rows]], rows[~acted[rows]]]), rows[acted[rows]]
-                summaries, places = network.summarize(rollout, self._groups.lineups, lineup_of[rows], with_baselines)
-                where = np.arange(len(places)) // len(rows), np.concatenate([rows, with_baselines])
+                chunk = needed[start : min(start + size, part.stop)]
+                transitions = chunk[acted[chunk]]  # only these have baselines
+                rows = np.concatenate([transitions, chunk[~acted[chunk]]])
+                summaries, places = self.network.summarize(rollout, self._groups.lineups, lineup_of[rows], transitions)
+                where = np.repeat([0, 1], [len(rows), len(transitions)]), np.concatenate([rows, transitions])
                 if self.memory_size:
-                    remembered[where] = take_rows(summaries, places)
+                    for_memory[where] = take_rows(summaries, places)
                 else:
-                    self._values[where] = network.judge.run(summaries)[0].T[places]
+                    self._values[where] = self.network.judge.run(summaries)[0].T[places]
 
         map_slices(work, len(needed), self._threads, size // 2)
         if self.memory_size:
-            self._follow_agents(rollout, remembered, acted)
+            self._follow_agents(rollout, for_memory, acted)
         return self._values[0]
 
     def terminal(self, rollout: Rollout, signal: str) -> Array:
@@ -122,6 +109,7 @@ class GroupCritic(Critic):
         set_weights(self.network, own["weights"])
         self._optimizer.restore(own["optimizer"])
 
+    @torch.no_grad()
     def _follow_agents(self, rollout: Rollout, summaries: Tensor, acted: Array) -> None:
         """Run the memory along each agent's rows, and leave in each the state from before it."""
         following, states = rollout.links["following"], rollout.critic_states

@@ -3,17 +3,20 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from playfield.learn.poca.attending import SharedAttention, rounded_up
 from playfield.learn.poca.groups import Lists
 from playfield.learn.rollout import Rollout
-from playfield.nets.attention import EntityEmbedding
+from playfield.nets.attention import small_dense
 from playfield.nets.dynamics import one_hot_choices
 from playfield.nets.layers import Dense, as_type
 from playfield.nets.policy import Policy
 from playfield.nets.senses import Intake, Senses
 from playfield.nets.towers import Tower
 from playfield.spec.steps import Array
+
+_OUTPUT_GAIN = 0.1  # or the first advantages would be mostly the untrained value's distance from the baseline
 
 
 class GroupNetwork(nn.Module):
@@ -24,11 +27,13 @@ class GroupNetwork(nn.Module):
         design, intake = policy.design, policy.design.intake()
         self._actions, width = design.spec.actions, design.network.hidden_units
         self.senses = Senses(intake, generator)
-        self.seeing = EntityEmbedding(intake.size, width, generator)
+        self.seeing = small_dense(intake.size, width, width, generator)
         action_size = self._actions.continuous + sum(self._actions.branches)
-        self.acting = EntityEmbedding(intake.size + action_size, width, generator)
+        self.acting = small_dense(action_size, width, width, generator)
         self.attention = SharedAttention(width, generator)
-        self.judge = Tower(Intake(width + 1, [], design.network), [1.0] * signals, generator, design.network.memory)
+        self.summary_size = width + 1  # with the logarithm of the number of agents
+        summary, gains = Intake(self.summary_size, [], design.network), [_OUTPUT_GAIN] * signals
+        self.judge = Tower(summary, gains, generator, design.network.memory)
 
     def hidden_weights(self) -> list[nn.Parameter]:
         return [layer.weight for layer in self.modules() if isinstance(layer, Dense) and layer is not self.judge.output]
@@ -53,16 +58,15 @@ class GroupNetwork(nn.Module):
         counts = torch.as_tensor(np.log(sizes)[:, None], dtype=pooled.dtype, device=pooled.device)
         summaries = torch.cat([pooled, counts], 1)
         if extra := rounded_up(len(sizes), pooled.dtype) - len(sizes):
-            summaries = nn.functional.pad(summaries, (0, 0, 0, extra))
+            summaries = functional.pad(summaries, (0, 0, 0, extra))
         return summaries, np.concatenate([places, baseline_places])
 
     def _embed(self, rollout: Rollout, rows: Array, with_actions: bool) -> Tensor:
-        """Each row without its action, and then perhaps each with it."""
+        """Each row without its action, and then perhaps each with it. The two share the observation's weights."""
         rows = np.resize(rows, rounded_up(len(rows), rollout.inputs[0].dtype))
-        seen = self.senses.forward(*rollout.inputs_at(rows))
+        seen = self.seeing.forward(self.senses.forward(*rollout.inputs_at(rows)))
         if not with_actions:
-            return self.seeing.forward(seen)
+            return functional.silu(seen)
         parts = torch.as_tensor(rollout.chosen[rows, 0].T, device=seen.device)
         actions = torch.cat([parts[: self._actions.continuous].T, *one_hot_choices(parts, self._actions)], 1)
-        done = torch.cat([seen, as_type(actions, seen.dtype)], 1)
-        return torch.cat([self.seeing.forward(seen), self.acting.forward(done)])
+        return functional.silu(torch.cat([seen, seen + self.acting.forward(as_type(actions, seen.dtype))]))
