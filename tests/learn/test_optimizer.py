@@ -15,12 +15,12 @@ def problem():
     return network, lambda module, rows=slice(None): (module(inputs[rows]) - targets[rows]).square().mean()
 
 
-@pytest.mark.parametrize("threads", [1, 2, 3])
-def test_adam_with_clipping_matches_pytorch_on_any_number_of_threads(problem, threads, monkeypatch):
+@pytest.mark.parametrize(("threads", "one_pass"), [(1, False), (2, False), (3, False), (1, True), (3, True)])
+def test_adam_with_clipping_matches_pytorch_on_any_number_of_threads(problem, threads, one_pass, monkeypatch):
     monkeypatch.setattr("playfield.learn.optimizer._CACHED_WEIGHTS", 5000)
     network, loss = problem
     twin = copy.deepcopy(network)
-    ours = Optimizer(network, momentum=0.8, max_grad_norm=0.5, threads=threads)
+    ours = Optimizer(network, momentum=0.8, max_grad_norm=0.5, threads=threads, one_pass=one_pass)
     theirs = torch.optim.Adam(twin.parameters(), 1e-3, betas=(0.8, 0.999))
     for _ in range(10):
         (reported,) = ours.minimize(lambda rows: [loss(network, rows)], 600, 1e-3)
@@ -30,6 +30,15 @@ def test_adam_with_clipping_matches_pytorch_on_any_number_of_threads(problem, th
         theirs.step()
         assert reported.item() == pytest.approx(expected.item(), rel=1e-4)
     torch.testing.assert_close(list(network.parameters()), list(twin.parameters()), atol=2e-5, rtol=0)
+
+
+def test_a_twin_for_one_part_moves_only_that_part(problem):
+    network, loss = problem
+    copied = copy.deepcopy(network)
+    Optimizer(network).twin(network[2]).minimize(lambda rows: [loss(network, rows)], 600, 1e-3)
+    loss(copied).backward()
+    torch.optim.Adam(copied[2].parameters(), 1e-3).step()
+    torch.testing.assert_close(list(network.parameters()), list(copied.parameters()))
 
 
 def test_muon_matches_pytorch_within_its_bf16_rounding(problem):

@@ -38,7 +38,7 @@ class Intrinsic(LearnedSignal):
         return rewards
 
     def replayed(self, experience: Experience) -> Array:
-        rewards = self._errors(experience) * np.float32(self._scale.scale)
+        rewards = self._errors(experience) * float(self._scale.scale)
         self._limit(rewards)
         return rewards
 

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from playfield.config.schema import PPOSettings
 from playfield.formats.archive import Tree
 from playfield.kit.threads import map_slices
-from playfield.nets.layers import Gradients, as_type
+from playfield.nets.layers import Gradients, as_type, kernel
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -55,6 +55,14 @@ def orthogonalize(matrix: Tensor, steps: int = 5) -> Tensor:
     return matrix
 
 
+def _adam(weights: Array, slopes: Array, mean: Array, square: Array, settings: Array) -> None:
+    momentum, rate, epsilon = settings
+    for i in range(len(weights)):
+        mean[i] = slopes[i] + momentum * (mean[i] - slopes[i])
+        square[i] += np.float32(1 - _BETA2) * (slopes[i] * slopes[i] - square[i])
+        weights[i] -= rate * mean[i] / (np.sqrt(square[i]) + epsilon)
+
+
 class Optimizer:
     """Adam. The `hidden` matrices alone decay, and with `muon` take Muon's steps, as large as Adam's."""
 
@@ -70,16 +78,19 @@ class Optimizer:
         threads: int = 1,
         multiplications: int = 0,
         precision: torch.dtype = torch.float32,
+        one_pass: bool = False,
     ) -> None:
         """`multiplications` are a sample's, where a convolution makes them more than the weights.
 
         Muon works in `precision` on large matrices, where it would otherwise take as long as the gradient.
+        `one_pass` compiles plain Adam on a CPU, for steps on so few rows that it matters. It rounds differently.
         """
         self._precision = precision
         self._muon, self._weight_decay = muon, weight_decay
         self._momentum, self._max_grad_norm, self._threads = momentum, max_grad_norm, threads
         self._parameters = list(module.parameters())
         self._flat, self._spans = _flatten(self._parameters), _spans_of(self._parameters)
+        self._one_pass = one_pass and self._flat.is_cpu and not muon
         self._fewest_rows = rows_per_thread(3 * max(len(self._flat), multiplications))
         self._matrices = [(self._spans[matrix], matrix.shape) for matrix in hidden]
         self._left_to_muon = torch.zeros_like(self._flat if muon else self._flat[:0])
@@ -168,6 +179,11 @@ class Optimizer:
                     deviation += self._left_to_muon[span]
                 self._flat[span].addcdiv_(mean, deviation, value=-corrected_rate)
 
+        def compiled_steps(part: slice) -> None:
+            span = slice(part.start * _CACHED_WEIGHTS, part.stop * _CACHED_WEIGHTS)
+            arrays = (each.numpy()[span] for each in (self._flat, gradient, self._mean, self._square))
+            kernel(_adam)(*arrays, np.array([self._momentum, corrected_rate, _EPSILON * correction], np.float32))
+
         def orthogonal_steps(matrices: slice) -> None:
             for span, shape in self._matrices[matrices]:
                 ahead = gradient[span].lerp(self._mean[span], self._momentum).view(shape)  # Nesterov's momentum
@@ -177,7 +193,7 @@ class Optimizer:
         for span, _ in self._matrices if self._weight_decay else ():
             self._flat[span] *= 1 - rate * self._weight_decay
         pieces = -(-len(self._flat) // _CACHED_WEIGHTS)
-        map_slices(adam_steps, pieces, self._threads, smallest=2)
+        map_slices(compiled_steps if self._one_pass else adam_steps, pieces, self._threads, smallest=2)
         if self._muon:
             map_slices(orthogonal_steps, len(self._matrices), self._threads)
         torch.autograd.graph.increment_version(self._parameters)  # they don't know that the flat buffer is theirs

@@ -29,7 +29,7 @@ def plain_losses(trainer, lesson, rows, after):
     inputs, allowed, alpha = sample.inputs_at(both), torch.tensor(sample.allowed[both]), coach.log_temperatures.exp()
 
     def recall(tower):
-        return Recall(lesson.states[sample.places[rows[0]], tower][None, None].copy(), np.ones(len(both), int))
+        return Recall(trainer.replay.states[sample.places[rows[0]], tower][None, None].copy(), np.ones(len(both), int))
 
     def q(critic, tower, actions):
         joined = torch.cat([critic.read(inputs, recall(tower)), actions.T], 1)
@@ -100,7 +100,7 @@ def test_the_gradients_and_figures_are_autograd_s(actions, settings, sensors, mo
     if actions.continuous:  # one deviation is beyond its limit, where it has no gradient
         policy.actor.output.bias.data[-1] = LOG_STD_RANGE[0] - 10
     sample = trainer.replay.sample(32, 4 if MEMORY in settings else 1, np.random.default_rng(0))
-    lesson = coach.plan(sample, trainer.replay.states.copy())
+    lesson = coach.plan(sample, trainer.replay.states)
     actor, *errors, temperatures = sum(plain_losses(trainer, lesson, *each) for each in sequences_of(sample))
     critics = [parameter for critic in coach.critics for parameter in critic.parameters()]
     pairs = (actor, list(policy.parameters())), (sum(errors), critics), (temperatures, [coach.log_temperatures])
@@ -108,7 +108,7 @@ def test_the_gradients_and_figures_are_autograd_s(actions, settings, sensors, mo
 
     monkeypatch.setattr(coach, "plan", lambda *_: lesson)
     monkeypatch.setattr(coach.optimizer, "_step", lambda gradient, rate: found.append(gradient * sample.transitions))
-    figures = coach.update(sample, lesson.states, rate=0.0)
+    figures = coach.update(sample, trainer.replay.states, rate=0.0)
     torch.testing.assert_close(found[0], torch.cat([each.flatten() for each in wanted]), rtol=2e-3, atol=1e-3)
     losses = [figures[f"Losses/{name} Loss"] * sample.transitions for name in ("Policy", "Q1", "Q2")]
     assert losses == pytest.approx([actor.item(), errors[0].item(), errors[1].item()], rel=1e-3)

@@ -135,6 +135,17 @@ def test_resuming_keeps_the_temperatures_and_refills_a_lost_buffer_first(setting
     assert updates(finish(collector)) == wanted  # 10 batches of 64 leave 160 steps
 
 
+@pytest.mark.parametrize(
+    ("settings", "fits"), [([], True), ([RND], False), (["network_settings.hidden_units=4"], False)]
+)
+def test_a_new_run_takes_another_s_critics_if_they_fit(settings, fits):
+    first, second = trained(idle(), "max_steps=100"), arena_for(idle(), *settings)[1]["Probe"]
+    wanted = first.coach.snapshot() if fits else second.coach.snapshot()
+    second.start_from(first.snapshot(with_rollout=False))
+    np.testing.assert_equal(second.coach.snapshot()["weights"], wanted["weights"])
+    assert second.steps == 0
+
+
 def race(folder, *settings, **options):
     game = {"env": "racer", "count": 8, "parameters": {"stack": 1, "timeout": 0.5}}
     own = QUICK | {"max_steps": 640, "checkpoint_interval": 200}

@@ -1,7 +1,7 @@
 """SAC's gradient step: the actor, two critics and the temperatures all learn from one sample, under one optimiser."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from playfield.nets.policy import Inputs, Policy
 from playfield.spec.steps import Array
 
 _LOSS_TAGS = ("Losses/Policy Loss", "Policy/Entropy", "Losses/Q1 Loss", "Losses/Q2 Loss")
+_Recalls = Sequence[Recall | None]
 
 
 class Lesson(NamedTuple):
@@ -31,7 +32,7 @@ class Lesson(NamedTuple):
 
     sample: Sample
     sequences: Sequences | None
-    states: Array  # the buffer's
+    states: Array  # [sequences, (actor, critics), memory size], from before each; after it once it is learnt
     rewards: Array  # [signals, transitions]
     discounts: Array  # the same
     noise: Array  # [continuous, rows]
@@ -51,14 +52,15 @@ class Coach:
     ) -> None:
         self._policy, self._tau, self._signals, self._random = policy, settings.tau, signals, random
         design, generator = policy.design, torch.Generator().manual_seed(int(random.integers(2**63)))
-        self.critics, self.targets = ([ActionValues(design, len(signals), generator) for _ in range(2)] for _ in "ab")
+        networks = [ActionValues(design, len(signals), generator) for _ in range(4)]
+        self.critics, self.targets = networks[:2], networks[2:]
         self.log_temperatures = nn.Parameter(torch.full((1 + len(policy.branches),), math.log(settings.init_entcoef)))
         critics, targets = nn.ModuleList(self.critics), nn.ModuleList(self.targets)
         self._own = nn.ModuleDict({"critics": critics, "targets": targets})
         self._own.register_parameter("log_temperatures", self.log_temperatures)
         self._own.to(policy.device)
         trained = nn.ModuleList([policy, critics, nn.ParameterList([self.log_temperatures])])
-        self.optimizer = Optimizer(trained, threads=threads, multiplications=4 * design.multiplications)
+        self.optimizer = Optimizer(trained, threads=threads, multiplications=4 * design.multiplications, one_pass=True)
         self._follower = Follower(targets, self.optimizer.weights_in(critics))
         self._tags = [*_LOSS_TAGS, *(f"Policy/{name.capitalize()} Value" for name in signals)]
 
@@ -72,6 +74,8 @@ class Coach:
         fewest = lesson.sequences.fewest_rows if lesson.sequences else 1
         means = self.optimizer.descend(partial(self.differentiate, lesson), sample.transitions, rate, fewest).tolist()
         self._follower.follow(self._tau)
+        if lesson.sequences:  # where the next ones start the critics would have no state, and the actor a stale one
+            states[sample.places[sample.transitions :]] = lesson.states
         figures, (continuous, *discrete) = dict(zip(self._tags, means, strict=True)), lesson.temperatures.tolist()
         figures["Losses/Value Loss"] = (figures["Losses/Q1 Loss"] + figures["Losses/Q2 Loss"]) / 2
         if self._policy.design.spec.actions.continuous:
@@ -88,8 +92,10 @@ class Coach:
             if not signal.outlasts_episodes:
                 discounts[index, sample.links["terminal"][:count]] = 0
         noise = self._random.standard_normal((design.spec.actions.continuous, sample.size), np.float32)
-        memory = design.network.memory
-        sequences = Sequences(np.arange(count), sample.links["following"], memory) if memory else None
+        sequences, following = None, sample.links["following"]
+        if memory := design.network.memory:
+            firsts = np.flatnonzero(np.roll(following[:count] >= count, 1))
+            sequences, states = Sequences(np.arange(count), following, memory), states[sample.places[firsts]]
         return Lesson(sample, sequences, states, rewards, discounts, noise, self.temperatures)
 
     def differentiate(self, lesson: Lesson, part: slice, gradients: Gradients) -> list[float]:
@@ -130,15 +136,21 @@ class Coach:
         set_weights(self._own, snapshot["weights"])
         self.optimizer.restore(snapshot["optimizer"])
 
+    def start_from(self, snapshot: Tree) -> None:
+        """Take the critics and the temperatures, if they are of the same shape."""
+        shapes = {name: tuple(values.shape) for name, values in self._own.state_dict().items()}
+        if shapes == {name: values.shape for name, values in snapshot["weights"].items()}:
+            set_weights(self._own, snapshot["weights"])
+
     def _draw(self, lesson: Lesson, rows: Array | slice, outputs: Array) -> losses.Draw:
         noise = np.ascontiguousarray(lesson.noise[:, rows])
         return kernel(losses.draw)(outputs, noise, self._policy.branches, lesson.sample.allowed[rows])
 
-    def _recalls(self, lesson: Lesson, rows: Array | slice, counts: Array | None) -> list[Recall] | list[None]:
+    def _recalls(self, lesson: Lesson, rows: Array | slice, counts: Array | None) -> _Recalls:
         """For the actor, the critics, and their targets, which start from the critics' states."""
         if counts is None:
             return [None] * 5
-        states = lesson.states[lesson.sample.places[rows][: counts[0]]]
+        states = lesson.states[lesson.sample.sequences_of(rows)[: counts[0]]]
         return [Recall(states[None, :, tower].copy(), counts) for tower in (0, 1, 2, 1, 2)]
 
     @torch.no_grad()
@@ -148,30 +160,28 @@ class Coach:
         rows: Array | slice,
         inputs: Inputs,
         drawn: losses.Draw,
-        recalls: list[Recall] | list[None],
+        recalls: _Recalls,
     ) -> Array:
         """V of what follows each of these rows, [signals, rows]. The actor and the critics have read them."""
         sample, count = lesson.sample, lesson.sample.transitions
         if isinstance(rows, slice):
             return self._values_after(lesson, slice(count + rows.start, count + rows.stop), [None] * 3)
-        actor, *critics, _, _ = states = [recall.states for recall in recalls if recall]
         following, values = sample.links["following"], np.empty((len(self._signals), sample.size), np.float32)
         values[:, rows] = self._soft_values(lesson, inputs, drawn, recalls[3:])
-        lasts = np.flatnonzero(following >= count)
-        after = following[lasts[lasts.searchsorted(rows[: actor.shape[1]])]]
-        # The next sequences start there. Without this the critics would have no state, and the actor a stale one.
-        lesson.states[sample.places[after]] = np.concatenate([actor, *critics]).swapaxes(0, 1)
-        values[:, after] = self._values_after(lesson, after, [Recall.one_step(each) for each in (actor, *states[3:])])
+        # Every network is now at the end of the sequences, a step short of the rows that follow them.
+        states = np.concatenate([recall.states for recall in recalls if recall])
+        numbers = sample.sequences_of(rows)[: states.shape[1]]
+        lesson.states[numbers] = states[:3].swapaxes(0, 1)
+        going_on = [Recall.one_step(states[None, network]) for network in (0, 3, 4)]
+        values[:, count + numbers] = self._values_after(lesson, count + numbers, going_on)
         return values[:, following[rows]]
 
-    def _values_after(self, lesson: Lesson, rows: Array | slice, recalls: list[Recall] | list[None]) -> Array:
+    def _values_after(self, lesson: Lesson, rows: Array | slice, recalls: _Recalls) -> Array:
         inputs = lesson.sample.inputs_at(rows)
         outputs, _ = self._policy.actor.run(*inputs, recall=recalls[0])
         return self._soft_values(lesson, inputs, self._draw(lesson, rows, outputs), recalls[1:])
 
-    def _soft_values(
-        self, lesson: Lesson, inputs: Inputs, drawn: losses.Draw, recalls: list[Recall] | list[None]
-    ) -> Array:
+    def _soft_values(self, lesson: Lesson, inputs: Inputs, drawn: losses.Draw, recalls: _Recalls) -> Array:
         twins = zip(self.targets, recalls, strict=True)
         qs = (target.value(target.read(inputs, recall), drawn.actions)[0] for target, recall in twins)
         return kernel(losses.soft_values)(*qs, drawn, lesson.temperatures)

@@ -8,6 +8,7 @@ import numpy as np
 from playfield.learn.links import NONE
 from playfield.spec.steps import Array
 
+RUNNING_SUMS = ("gail_so_far", "curiosity_so_far", "rnd_so_far")  # the reward signals', as in a rollout
 LINKS = np.dtype(
     [
         ("following", np.int64),  # the row of the agent's next observation
@@ -15,7 +16,7 @@ LINKS = np.dtype(
         ("age", np.int64),  # decisions since the episode began
         ("reward", np.float32),
         ("group_reward", np.float32),
-        *((f"{signal}_so_far", np.float32, 2) for signal in ("gail", "curiosity", "rnd")),  # as in a rollout
+        *((name, np.float32, 2) for name in RUNNING_SUMS),
         ("terminal", np.bool_),  # the episode ended here, and was not merely cut short
         ("final", np.bool_),  # this is an episode's last observation
     ],

@@ -7,9 +7,10 @@ from torch import Tensor
 
 from playfield.formats.archive import Tree
 from playfield.learn.links import NONE
-from playfield.learn.sac.links import LINKS, gather_sequences, link, skip_transitions
+from playfield.learn.sac.links import LINKS, RUNNING_SUMS, gather_sequences, link, skip_transitions
 from playfield.nets.layers import kernel, take_rows
 from playfield.nets.policy import Inputs, Policy
+from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import AgentBatch, Array, Decisions, Endings, room_for
 
 TOWERS = 3  # whose memory a row keeps: the actor and two critics
@@ -18,7 +19,10 @@ _ROWS_MOVED_AT_ONCE = 4096
 
 @dataclass
 class Sample:
-    """Copies of some rows, linked among themselves: an `Experience`. Its inputs are normalised as of now."""
+    """Copies of some rows, linked among themselves: an `Experience`. Its inputs are normalised as of now.
+
+    A random one has its transitions first, a sequence after another, and then the row that follows each sequence.
+    """
 
     places: Array  # in the buffer
     inputs: Inputs
@@ -33,6 +37,11 @@ class Sample:
 
     def transition_rows(self) -> Array:
         return np.flatnonzero(self.links["following"] != NONE)
+
+    def sequences_of(self, rows: Array | slice) -> Array:
+        """The number of each transition's sequence."""
+        is_last = self.links["following"][: self.transitions] >= self.transitions
+        return (is_last.cumsum() - is_last)[rows]
 
 
 class Replay:
@@ -122,13 +131,12 @@ class Replay:
 
     def keep_sums(self, sample: Sample) -> None:
         """Take back what the reward signals have added up along its links."""
-        for name in LINKS.names or ():
-            if name.endswith("_so_far"):
-                self.links[name][sample.places] = sample.links[name]
+        for name in RUNNING_SUMS:
+            self.links[name][sample.places] = sample.links[name]
 
     def snapshot(self) -> Tree:
-        places = np.arange(self.first, self.end) % max(len(self.links), 1)
-        rows = {name: column[places] for name, column in self._columns().items()}
+        held = np.arange(self.first, self.end)
+        rows = {name: column[held % max(len(column), 1)] for name, column in self._columns().items()}
         return {"first": self.first, "rows": rows, "waiting": self._waiting.copy()}
 
     def restore(self, snapshot: Tree) -> None:
@@ -176,7 +184,10 @@ class Replay:
     def _move_to(self, length: int) -> None:
         """A table at a time and a part at a time, since they may fill most of the computer's memory."""
         for name, table in self._tables.items():
-            larger = np.zeros((length, *table.shape[1:]), table.dtype)
+            try:
+                larger = np.zeros((length, *table.shape[1:]), table.dtype)
+            except MemoryError as error:
+                raise PlayfieldError(f"Memory ran out at {self.transitions:,} steps. Lower buffer_size.") from error
             for start in range(self.first, self.end, _ROWS_MOVED_AT_ONCE):
                 rows = np.arange(start, min(start + _ROWS_MOVED_AT_ONCE, self.end))
                 larger[rows % length] = table[rows % len(table)]

@@ -46,7 +46,7 @@ class Pace:
 class SAC:
     """A Learner. If `threaded`, it learns between sending its actions and hearing what came of them.
 
-    Nothing else uses the networks or the buffer in that time, so there are no locks and no copies.
+    It neither acts nor stores anything in that time, so it needs no locks and no copy of the policy.
     """
 
     def __init__(
@@ -70,15 +70,15 @@ class SAC:
         self._sac, self._random, self._threads = settings.hyperparameters, random, threads
         sac, design = self._sac, policy.design
         self.replay, self.coach = Replay(policy, sac.buffer_size), Coach(policy, sac, signals, random, threads)
-        twin = cloned and self.coach.optimizer.twin(policy)
-        self._cloning = cloned and twin and GuidedCloning(Cloning(policy, cloned, twin), settings, random)
+        cloning = cloned and Cloning(policy, cloned, self.coach.optimizer.twin(policy))
+        self._cloning = cloning and GuidedCloning(cloning, settings, random)
         self._learned = [signal for signal in signals.values() if isinstance(signal, LearnedSignal)]
         self._memories = Memories(1, design.memory_size) if design.memory_size else None
         self._paces = {
             "policy": Pace(sac.steps_per_update, sac.buffer_init_steps),
             "signals": Pace(sac.reward_signal_steps_per_update, sac.buffer_init_steps),
         }
-        self._refilling = False  # it has lost its buffer, and doesn't make up for the updates that it misses
+        self._refilling = False  # trained networks await a buffer, and don't make up for the updates that they miss
         self._reviewed = 0  # the first row that the normaliser and the signals haven't seen
         self._background = Background() if threaded else None
         self._figures: defaultdict[str, list[float]] = defaultdict(list)  # not yet in `statistics`
@@ -174,6 +174,12 @@ class SAC:
             self.replay.await_again(snapshot["replay"])
         if self._memories:
             self._memories.states = snapshot["memories"].copy()
+
+    def start_from(self, snapshot: Tree) -> None:
+        """Take any critics that fit from the trainer that its policy comes from. New ones would mislead it."""
+        if "coach" in snapshot and list(snapshot["signals"]) == list(self.signals):
+            self.coach.start_from(snapshot["coach"])
+            self._refilling = True
 
     def _takes_buffer_from(self, snapshot: Tree) -> bool:
         return self._sac.save_replay_buffer and snapshot["replay"] is not None
