@@ -10,6 +10,7 @@ from playfield.spec.errors import PlayfieldError
 
 if TYPE_CHECKING:
     from playfield.envs.pettingzoo_games import parallel_env
+    from playfield.formats.side_channels import IncomingMessage, OutgoingMessage, SideChannel
     from playfield.run.checking import check
     from playfield.run.cloning import clone
     from playfield.run.demos import demo_info, merge_demos, record_demo, trim_demo
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
     from playfield.viewer.launching import play, watch
 
 __all__ = [
+    "IncomingMessage",
+    "OutgoingMessage",
     "PlayfieldError",
+    "SideChannel",
     "check",
     "clone",
     "demo_info",
@@ -52,6 +56,7 @@ _MODULES = {
     "tournament": "run.tournaments",
     "train": "run.training",
     **dict.fromkeys(["demo_info", "merge_demos", "record_demo", "trim_demo"], "run.demos"),
+    **dict.fromkeys(["IncomingMessage", "OutgoingMessage", "SideChannel"], "formats.side_channels"),
     **dict.fromkeys(["play", "watch"], "viewer.launching"),
 }
 
@@ -63,6 +68,7 @@ for _name, _game in GAMES.items():
             vector_entry_point="playfield.envs.gymnasium_games:GameVectorEnv",
             kwargs={"game": _name},
         )
+gymnasium.register("playfield/Unity-v0", entry_point="playfield.envs.unity.gymnasium_scene:UnityEnv")
 
 
 def __getattr__(name: str) -> Any:

@@ -148,7 +148,6 @@ def test_a_plain_ml_agents_file_trains_and_its_parameters_reach_the_game():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("behaviors:\n  Racer:\n    trainer_type: sac\n", "line 3: this version can't train with trainer_type sac"),
         ("default_settings: {}\ngame:\n  parameters:\n    obstacels: 3\n", "line 4: .*Did you mean 'obstacles'"),
         (
             "default_settings: {}\ngame:\n  test:\n    parameters:\n      layout: unty\n",

@@ -55,6 +55,11 @@ def set_weights(module: torch.nn.Module, weights: Mapping[str, Array]) -> None:
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
+def weights_fit(module: torch.nn.Module, weights: Mapping[str, Array]) -> bool:
+    shapes = {name: tuple(tensor.shape) for name, tensor in module.state_dict().items()}
+    return shapes == {name: array.shape for name, array in weights.items()}
+
+
 def save_model(path: Path, model: Model) -> None:
     content = {"design": model.policy.design.as_data(), "origin": model.origin.as_data()}
     save_archive(path, MODEL, {**content, "weights": weights_of(model.policy)})

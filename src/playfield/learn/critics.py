@@ -51,6 +51,9 @@ class Critic:
     def restore(self, snapshot: Tree) -> None:
         pass
 
+    def start_from(self, snapshot: Tree) -> None:
+        """Another run's weights, if they fit."""
+
 
 def value_rows(policy: Policy, rollout: Rollout, threads: int) -> None:
     """Have the policy's value heads, if it has any, fill in what they haven't yet."""

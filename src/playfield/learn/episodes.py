@@ -15,7 +15,7 @@ class Episode(NamedTuple):
     agent: int
     reward: float
     length: int  # decisions
-    group_reward: float | None  # None outside a group
+    group_reward: float | None  # None outside a group, or if it left while the group went on
     outcome: float
     measures: dict[str, float]
     truncated: bool = False
@@ -31,15 +31,18 @@ def endless(env: str) -> PlayfieldError:
 class EpisodeTracker:
     def __init__(self) -> None:
         self._totals = np.zeros((3, 0))  # reward, group reward and decisions, by agent
+        self._groups = np.zeros(0, np.int64)  # of each agent in an episode
         self._finished: list[Episode] = []
 
     def record(self, step: Step) -> None:
         if endings := step.endings:
             self._add_rewards(endings)
+            self._note_groups(endings, are_playing=False)
             self._finished += self._episodes(endings)
             self._totals[:, endings.agents] = 0
         self._add_rewards(step.decisions)
         self._totals[2][step.decisions.agents] += 1
+        self._note_groups(step.decisions, are_playing=True)
 
     def take(self) -> list[Episode]:
         """The episodes that have finished since the last call."""
@@ -57,13 +60,14 @@ class EpisodeTracker:
         rewards, group_rewards, lengths = self._totals[:, endings.agents].tolist()
         nothing = np.zeros(len(endings))
         groups, outcomes = ((nothing if each is None else each).tolist() for each in (endings.groups, endings.outcomes))
+        unfinished = {0, *self._groups.tolist()}
         measures = {name: np.asarray(values, np.float64).tolist() for name, values in endings.measures.items()}
         return [
             Episode(
                 agent,
                 rewards[row],
                 int(lengths[row]),
-                group_rewards[row] if groups[row] else None,
+                None if groups[row] in unfinished else group_rewards[row],
                 outcomes[row],
                 {name: values[row] for name, values in measures.items()},
                 truncated,
@@ -73,6 +77,11 @@ class EpisodeTracker:
             )
             if lengths[row]  # an agent that ends without having acted had no episode
         ]
+
+    def _note_groups(self, batch: AgentBatch, are_playing: bool) -> None:
+        if batch.groups is not None and batch.groups.any():
+            self._groups = room_for(self._groups, batch.agents)
+            self._groups[batch.agents] = batch.groups * are_playing
 
     def _add_rewards(self, batch: AgentBatch) -> None:
         self._totals = room_for(self._totals, batch.agents)

@@ -35,6 +35,7 @@ class League:
         self.pools: dict[str, OpponentPool] = {}
         self._unfinished: dict[str, set[int]] = {}  # the learning agents still in their first episode of the turn
         self._absent: Tree = {}  # the saved pools of behaviors that have yet to appear
+        self._saved_turn: tuple[int, dict[str, int]] | None = None  # likewise, who was learning and since when
         self._began_at: dict[str, int] = {}
         self.learning_team, self._was_alone = 0, False
         self._enrol(trainers)
@@ -55,8 +56,11 @@ class League:
                 if name in self._absent:
                     self.pools[name].restore(self._absent.pop(name))
         self.env = SplitEnvironment(self._games, self.pools)
-        teams, began_at = self_playing_teams(self._games, self.pools), self._began_at
-        self._begin_turn(self.learning_team if self.learning_team in teams or not teams else teams[0])
+        teams = self_playing_teams(self._games, self.pools)
+        team, began_at = self.learning_team, self._began_at
+        if self._saved_turn and self._saved_turn[0] in teams:
+            (team, began_at), self._saved_turn = self._saved_turn, None
+        self._begin_turn(team if team in teams else min(teams, default=0))
         self._began_at = {name: began_at.get(name, at) for name, at in self._began_at.items()}
 
     @property
@@ -103,7 +107,7 @@ class League:
     def restore(self, snapshot: Tree | None) -> bool:
         saved = snapshot["pools"] if snapshot else {}
         if snapshot and self._games.is_remote:  # nobody has appeared yet
-            self._absent, self.learning_team, self._began_at = dict(saved), snapshot["team"], snapshot["began_at"]
+            self._absent, self._saved_turn = dict(saved), (snapshot["team"], snapshot["began_at"])
             return False
         for name in saved.keys() & self.pools.keys():
             self.pools[name].restore(saved[name])

@@ -111,6 +111,9 @@ class PPO:
         self._update.restore(snapshot)
         self._random.bit_generator.state = snapshot["random"]
 
+    def start_from(self, snapshot: Tree) -> None:
+        self._update.critic.start_from(snapshot)
+
     def restore_rollout(self, snapshot: Tree) -> None:
         """Only for games that go on from exactly where they were."""
         self._rollout.restore(snapshot["rollout"])

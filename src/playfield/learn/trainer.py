@@ -25,6 +25,9 @@ class Trainer(Protocol):
     def updated_at(self) -> int:
         """The step at which `policy` last changed."""
 
+    def start_from(self, snapshot: Tree) -> None:
+        """Take, from the trainer that its policy comes from, any critic that isn't in the policy and that fits."""
+
     def snapshot(self, with_rollout: bool) -> Tree: ...
 
     def restore(self, snapshot: Tree) -> None: ...

@@ -69,9 +69,6 @@ class RunFolder:
     def is_run(self) -> bool:
         return self.logs.is_dir() and not self._released.exists()
 
-    def is_from_mlagents(self) -> bool:
-        return not self.checkpoint.exists() and any(self.path.glob("*/checkpoint.pt"))
-
     def is_free(self) -> bool:
         is_empty = not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
         return is_empty or self._released.exists()

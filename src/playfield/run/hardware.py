@@ -24,6 +24,7 @@ PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 _MOST_THREADS = 4  # each also runs Python between its tensor operations, and they take turns at that
 # Multiplications in a minibatch's forward pass. Below these, overheads outweigh what bf16 or a GPU could gain.
 _WORTH_BF16, _WORTH_TIMING_A_GPU = 50_000_000, 100_000_000
+_NETWORKS = {"sac": 4, "poca": 4}  # roughly their work with critics, over that of the actor, which is all the design
 _CLEARLY_FASTER = 0.75  # so that noise in the timing seldom decides
 _MALLOC_SETTINGS = {-1: 2**28, -2: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 
@@ -57,8 +58,6 @@ def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None
     hardware = config.torch_settings
     work = {name: _multiplications_at_once(config.behavior(name), design) for name, design in designs.items()}
     largest, sees = max(work, key=work.__getitem__), any(design.images for design in designs.values())
-    if sees:
-        keep_freed_memory()
 
     def precision_on(device: str) -> Literal["fp32", "bf16"]:
         worthwhile = device == "cpu" and (sees or work[largest] >= _WORTH_BF16) and _has_native_bf16()
@@ -76,6 +75,8 @@ def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None
             )
             hardware.device = gpu if on_gpu < _CLEARLY_FASTER * on_cpu else "cpu"
     hardware.precision = precision_on(hardware.device)
+    if sees or hardware.precision == "bf16":
+        keep_freed_memory()
     try:
         torch.zeros(1, device=hardware.device, dtype=PRECISIONS[hardware.precision])
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:  # which one depends on the build
@@ -123,7 +124,7 @@ def _multiplications_at_once(settings: BehaviorSettings, design: PolicyDesign) -
     """That PyTorch does. Of an evolving policy it runs only the encoders."""
     if isinstance(own := settings.hyperparameters, EvolutionSettings):
         return own.games * sum(each.multiplications for each in design.encoders)
-    return own.batch_size * design.multiplications
+    return own.batch_size * design.multiplications * _NETWORKS.get(settings.trainer_type, 1)
 
 
 def _has_native_bf16() -> bool:

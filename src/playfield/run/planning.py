@@ -3,12 +3,14 @@
 import json
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+from playfield.config.document import log_warning
 from playfield.config.parameters import fixed_value, lessons_of
 from playfield.config.reading import load_config
 from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings
@@ -23,6 +25,7 @@ from playfield.envs.catalog import (
 )
 from playfield.envs.environment import located
 from playfield.envs.unity.launch import Launch, refuse_options
+from playfield.formats.mlagents_runs import is_mlagents_run
 from playfield.games import presets
 from playfield.nets.policy import IMAGE_KEYS, SHAPE_KEYS
 from playfield.run.defaults import default_config
@@ -53,9 +56,10 @@ class Request:
     curriculum: Path | None = None  # these two are the separate files of ML-Agents up to 0.16
     sampler: Path | None = None
     inference: bool = False
+    _warn: Callable[[str], None] = field(default_factory=lambda: cache(log_warning))  # once, however often it loads
 
     def load(self, source: Path | dict[str, Any], settings: Sequence[str]) -> Config:
-        return load_config(source, settings, curriculum=self.curriculum, sampler=self.sampler)
+        return load_config(source, settings, curriculum=self.curriculum, sampler=self.sampler, warn=self._warn)
 
 
 @dataclass(frozen=True)
@@ -165,10 +169,13 @@ def settle_seed_and_threads(config: Config) -> None:
 def name_behaviors(config: Config, names: Sequence[str]) -> dict[str, str]:
     """List exactly these behaviors in the config. Returns the name under which each one's settings were written."""
     written = dict(zip(names, names, strict=True))
-    if len(names) == len(config.behaviors) == 1 and names[0] not in config.behaviors:
+    is_sole = len(names) == len(config.behaviors) == 1 and not (config.layout == "flat" and config.default_settings)
+    if is_sole and names[0] not in config.behaviors:
         (written[names[0]],) = config.behaviors
         logging.getLogger("playfield").warning(f"Training {names[0]} with the settings for {written[names[0]]}.")
-    for name in config.behaviors.keys() - written.values():
+    for name in (
+        config.behaviors.keys() - written.values() if config.layout != "flat" else ()
+    ):  # those list every example
         logging.getLogger("playfield").warning(f"There is no behavior '{name}' to train. {suggest(name, names)}")
     config.behaviors = {name: config.behavior(own).model_copy(deep=True) for name, own in written.items()}
     return written
@@ -287,7 +294,7 @@ def _starting_run(request: Request, written: str | None, results_dir: Path) -> s
 
 
 def _earlier_changes(folder: RunFolder, inference: bool) -> Changes:
-    if folder.is_from_mlagents():
+    if is_mlagents_run(folder.path):
         raise PlayfieldError(
             f"{folder.path} was trained by ML-Agents, whose checkpoints can't be resumed. "
             + (

@@ -39,8 +39,11 @@ class Score:
 
     @property
     def metrics(self) -> dict[str, float]:
-        """The mean of each of the game's measures."""
-        return {name: float(np.mean([e.measures[name] for e in self.episodes])) for name in self.episodes[0].measures}
+        """The mean of each of the game's measures, and of any group's reward."""
+        values = {name: [e.measures[name] for e in self.episodes] for name in self.episodes[0].measures}
+        if shared := [e.group_reward for e in self.episodes if e.group_reward is not None]:
+            values["group_reward"] = shared
+        return {name: float(np.mean(each)) for name, each in values.items()}
 
     def as_data(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in ("reward_mean", "reward_std", "length_mean", "metrics")}

@@ -1,5 +1,6 @@
 """A run in progress: step, report, evaluate and save, until it is time to stop."""
 
+import importlib
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -89,6 +90,7 @@ class Session:
         """Start a remote environment, which may take as long as its user does."""
         if self.env.is_remote:
             self.arena.reset()
+            importlib.import_module("playfield.learn.onnx_actor")  # a second's work, hidden behind the player's start
         while not self.pupils:
             if interrupted():
                 raise KeyboardInterrupt

@@ -22,7 +22,7 @@ from playfield.run.players import load_player
 from playfield.run.provenance import record_setup
 from playfield.run.scores import TEST_LEVELS, VALIDATION_LEVELS, Exam, unseen
 from playfield.run.session import Session
-from playfield.run.starting import starting_policies
+from playfield.run.starting import start_critics, starting_policies
 from playfield.run.trainers import build_arena, build_learners, seed_for
 from playfield.spec.errors import PlayfieldError
 
@@ -70,6 +70,7 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
     continuing = saving.resume and plan.folder.checkpoint.exists()
     starts = {} if continuing else starting_policies(plan, env)
     arena, trainers = build_arena(config, env, starts)
+    start_critics(config, {name: trainers[name] for name in starts})
     is_new = not (continuing or config.first_stage)
     to_pretrain = _needing_encoders({name: trainers[name] for name in trainers if is_new and name not in starts})
 
@@ -85,15 +86,23 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
     return session, folder, to_pretrain
 
 
+def go_on_from(first_stage: RunFolder, config: Config, trainers: Mapping[str, Trainer]) -> None:
+    models = load_player(first_stage.path).models
+    for name in trainers.keys() & models.keys():
+        trainers[name].policy.start_from(models[name].policy)
+    start_critics(config, trainers, first_stage)
+
+
 def _recruit(
     plan: Plan, env: Environment, folder: RunFolder, names: Sequence[str], resumed: Sequence[str]
 ) -> dict[str, Learner]:
     plan.admit_behaviors(names)
     new = [name for name in names if name not in resumed]
     starts = starting_policies(plan, env, new)
-    if plan.config.first_stage and (earlier := RunFolder(folder.path / FIRST_STAGE)).is_run():
-        starts |= {name: model.policy for name, model in load_player(earlier.path).models.items() if name in new}
     learners = build_learners(plan.config, env, names, starts)
+    start_critics(plan.config, {name: learners[name] for name in starts})
+    if plan.config.first_stage and (earlier := RunFolder(folder.path / FIRST_STAGE)).is_run():
+        go_on_from(earlier, plan.config, {name: learners[name] for name in new})
     record_setup(folder, plan.config, plan.changes)
     for name in names:
         settings = textwrap.indent(write_yaml(plan.config.behavior(name).model_dump(exclude_defaults=True)), "  ")

@@ -2,14 +2,17 @@
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from playfield.config.schema import BehaviorSettings, Config, Sensing
 from playfield.envs.environment import Environment
 from playfield.envs.teams import without_team
+from playfield.formats.archive import CHECKPOINT, load_archive
 from playfield.formats.mlagents_runs import CHECKPOINT_SUFFIX, is_mlagents_run, mlagents_checkpoints
 from playfield.formats.models import Model, Origin
+from playfield.learn.trainer import Trainer
 from playfield.nets.policy import IMAGE_KEYS, SHAPE_KEYS, Policy, PolicyDesign
 from playfield.run.folder import RunFolder
 from playfield.run.planning import Plan
@@ -70,6 +73,17 @@ def starting_policies(plan: Plan, env: Environment, behaviors: Iterable[str] | N
         if was_clipping and config.behavior(behavior).trainer_type == "sac":
             log.info("SAC squashes the continuous actions that this model clipped, so at first one of 1 is only 0.76.")
     return policies
+
+
+def start_critics(config: Config, trainers: Mapping[str, Trainer], run: RunFolder | None = None) -> None:
+    """SAC's and POCA's are in a run's checkpoint and not in its models. By default that is the run they start from."""
+    for name, trainer in trainers.items():
+        source = run.path if run else _source(config, name)
+        if source is None or trainer.settings.trainer_type not in ("sac", "poca"):
+            continue
+        if (checkpoint := RunFolder(Path(source)).checkpoint).is_file():
+            with suppress(KeyError):  # it has no such behavior
+                trainer.start_from(load_archive(checkpoint, CHECKPOINT)["behaviors"][name]["trainer"])
 
 
 def _player(source: str | Path, config: Config, env: Environment, behavior: str) -> Player | None:

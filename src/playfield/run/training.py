@@ -19,9 +19,8 @@ from playfield.run.folder import RunFolder
 from playfield.run.inference import play_without_learning
 from playfield.run.interrupts import deferred_interrupts
 from playfield.run.planning import Plan, Request, first_stage_settings, make_plan
-from playfield.run.players import load_player
 from playfield.run.session import Ending, Limits, Listener, Progress, Session
-from playfield.run.setting_up import FIRST_STAGE, set_up
+from playfield.run.setting_up import FIRST_STAGE, go_on_from, set_up
 from playfield.spec.errors import PlayfieldError
 
 logger = logging.getLogger("playfield")
@@ -114,9 +113,8 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
             earlier = _train_first_stage(plan, folder, limits, on_progress)
             if earlier.ending in ("interrupted", "time_limit", "editor_stopped"):
                 return replace(earlier, folder=folder.path, config=plan.config, has_model=False)
-            models = load_player(earlier.folder).models
-            for name, pupil in session.pupils.items():
-                pupil.trainer.policy.start_from(models[name].policy)
+            trainers = {name: pupil.trainer for name, pupil in session.pupils.items()}
+            go_on_from(RunFolder(earlier.folder), plan.config, trainers)
             limits = limits._replace(seconds=limits.seconds and limits.seconds - earlier.seconds)
 
         interrupted = stack.enter_context(deferred_interrupts())
@@ -170,7 +168,8 @@ def _export(folder: RunFolder, loudly: bool) -> None:
 def _close_books(config: Config, folder: RunFolder, session: Session, seconds: float, waited: float) -> None:
     parts = {"unity": {"total": waited}, "trainer": {"total": seconds - waited}}
     folder.write_log("timers", {"name": "root", "total": seconds, "children": parts})
-    if absent := [name for name in config.behaviors if name not in session.pupils]:
+    absent = [name for name in config.behaviors if name not in session.pupils]
+    if absent and config.layout != "flat":
         logger.warning(f"The config lists {', '.join(absent)}, but no such agent appeared in the scene.")
 
 

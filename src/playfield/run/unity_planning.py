@@ -1,6 +1,7 @@
 """What a plan needs when its game is Unity."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 from playfield.config.schema import BehaviorSettings, Config
@@ -38,9 +39,9 @@ def require_trainable(config: Config) -> None:
         own_games[*place, "trainer_type"] = settings.trainer_type == "evolution"
         own_games[*place, "teacher"] = settings.teacher
         own_games[*place, "network_settings", "autoencoder"] = settings.network_settings.autoencoder
-        imitation = {("behavioral_cloning",): settings.behavioral_cloning}
-        for keys, section in (imitation | {("reward_signals", "gail"): settings.reward_signals.gail}).items():
-            own_games[*place, *keys, "demo_path"] = section and section.demo_path == SCRIPTED
+        for key in ("behavioral_cloning", "reward_signals.gail"):
+            section = attrgetter(key)(settings)
+            own_games[*place, *key.split("."), "demo_path"] = section and section.demo_path == SCRIPTED
     for keys, is_used in own_games.items():
         if is_used:
             hint = " Name a recording with --demo." * (keys[-1] == "demo_path")

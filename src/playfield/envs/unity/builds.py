@@ -1,6 +1,5 @@
 """Find the program of a Unity build, from the name that its user gives."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -9,15 +8,19 @@ SUFFIXES = (".x86_64", ".x86", ".app", ".exe")
 
 def find_program(name: str) -> Path | None:
     """As in ML-Agents, any system's suffix may be given, or none, so that one config serves them all."""
-    path = Path(name).expanduser().absolute()
+    try:
+        return next((place for place in _places(Path(name).expanduser().absolute()) if place.is_file()), None)
+    except (OSError, RuntimeError):  # a name that no file can have
+        return None
+
+
+def _places(path: Path) -> list[Path]:
     bare = path.with_suffix("") if path.suffix.lower() in SUFFIXES else path
     if sys.platform == "darwin":
-        places = [*Path(f"{bare}.app", "Contents", "MacOS").glob("*"), path]
-    elif sys.platform == "win32":
-        places = [Path(f"{bare}.exe"), *sorted(each for each in path.glob("*.exe") if _data_folder(each).is_dir())]
-    else:
-        places = [Path(f"{bare}.x86_64"), Path(f"{bare}.x86"), bare, *sorted(path.glob("*.x86_64"))]
-    return next(filter(os.path.isfile, places), None)
+        return [*Path(f"{bare}.app", "Contents", "MacOS").glob("*"), path]
+    suffixes = [".exe"] if sys.platform == "win32" else [".x86_64", ".x86", ""]
+    inside = filter(was_built_by_unity, sorted(path.glob(f"*{suffixes[0]}")))  # not its crash handler
+    return [*(Path(f"{bare}{suffix}") for suffix in suffixes), *inside]
 
 
 def was_built_by_unity(program: Path) -> bool:

@@ -198,7 +198,7 @@ class UnityEnvironment(Environment):
         try:
             if brain not in self._actions:
                 raise ValueError("it never described their actions")
-            newcomer = Troupe(name, self._actions[brain], first, self._threads)
+            newcomer = Troupe(name, self._actions[brain], first, player.package, self._threads)
         except ValueError as error:
             raise player.blame(f"sent agents of {brain} that can't be played ({error})") from error
         troupe = self.troupes.setdefault(name, newcomer)

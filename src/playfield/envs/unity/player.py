@@ -1,12 +1,13 @@
 """One side of the conversation with one player, the Editor or a copy of a build, which is restarted if it fails."""
 
 import logging
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
-from playfield import __version__
 from playfield.config.parameters import Value
 from playfield.envs.environment import StoppedError
 from playfield.envs.unity.channels import as_seed, engine_frames, parameter_frame
@@ -24,7 +25,7 @@ _STARTING = ("just after connecting", "")
 _RESETTING = ("before any agent asked for a decision", "An Agent needs a Decision Requester, or RequestDecision().")
 _STEPPING = ("in step {steps:,}", "")
 _CAPABILITIES = dict.fromkeys(["basics", "joined_pngs", "channel_mapping", "hybrid_actions", "sets", "groups"], True)
-_HYBRID_ACTIONS = (1, 3)  # the protocol that brought them
+_HYBRID_ACTIONS = 3  # the minor version that brought them
 
 
 class Player:
@@ -43,7 +44,7 @@ class Player:
         self.outbox = b""  # side-channel frames for its next orders
         self.first_report: Message | None = None  # after a reset, until it is answered
         self.lives = 0  # how often its agents have all been lost
-        self.reads_old_actions = False
+        self.package, self.reads_old_actions = "", False
 
     def start(self) -> None:
         self._stage, self._silent_since, self._call, self.first_report = _CONNECTING, time.monotonic(), None, None
@@ -133,8 +134,7 @@ class Player:
         return f"{self.name} {what} {self._stage[0].format(steps=self._steps)}. {hint.strip()}".strip()
 
     def _welcome(self, call: Call, introduction: Message) -> None:
-        major, minor = (int(number) for number in introduction.protocol.split(".")[:2])
-        if major != 1:
+        if not (version := re.match(r"1\.(\d{1,9})", introduction.protocol)):
             raise PlayfieldError(
                 f"{self.name} speaks protocol {introduction.protocol}, and Playfield {PROTOCOL}. "
                 "Use a version of the ML-Agents package from 1.0 on."
@@ -146,10 +146,14 @@ class Player:
         if self._call:
             self._call.reply.put(FAREWELL)
         self.lives += self._stage is not _CONNECTING  # the Editor crashed, and is back
-        env, self.reads_old_actions = self._launch.env, (major, minor) < _HYBRID_ACTIONS
+        env, self.package, self.reads_old_actions = (
+            self._launch.env,
+            introduction.package,
+            int(version[1]) < _HYBRID_ACTIONS,
+        )
         # A restarted player would otherwise replay its levels, and perhaps its crash.
         seed = as_seed(env.seed + self.index + self.lives * env.num_envs)
-        welcome = {"seed": seed, "protocol": PROTOCOL, "package": __version__, "areas": env.num_areas}
+        welcome = {"seed": seed, "protocol": PROTOCOL, "package": metadata.version("playfield"), "areas": env.num_areas}
         reply = Envelope(header={"status": GO_ON}, input={"welcome": {**welcome, "capabilities": _CAPABILITIES}})
         call.reply.put(reply.SerializeToString())
         self._stage, self._silent_since, self._call, self.first_report = _STARTING, time.monotonic(), None, None

@@ -27,11 +27,11 @@ class Part(NamedTuple):
 class Troupe:
     """Unity's ids may be any numbers, and repeat between players, so each episode under way gets a small one."""
 
-    def __init__(self, name: str, actions: ActionSpec, first: Message, threads: int = 1) -> None:
+    def __init__(self, name: str, actions: ActionSpec, first: Message, package: str, threads: int = 1) -> None:
         if not first.observations:
             raise ValueError(f"{name} has no observations. Give it a sensor, or a Vector Observation Space Size")
         self._name, self._threads = name, threads
-        self._readers = [ObservationReader(each) for each in first.observations]
+        self._readers = [ObservationReader(each, package) for each in first.observations]
         self.spec = BehaviorSpec(tuple(reader.sensor for reader in self._readers), actions)
         self.teams: list[int] = []
         self.forget()

@@ -110,6 +110,9 @@ class Evolution(Actor):
         for name, value in zip(HISTORY[1:-1], figures, strict=True):
             self.statistics[f"Evolution/{name.capitalize()} Fitness"].append(float(value))
 
+    def start_from(self, snapshot: Tree) -> None:
+        """It has no critic."""
+
     def snapshot(self, with_rollout: bool) -> Tree:
         return {
             "design": self._base.design.as_data(),

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from playfield.config.schema import PPOSettings
 from playfield.formats.archive import Tree
-from playfield.formats.models import set_weights, weights_of
+from playfield.formats.models import set_weights, weights_fit, weights_of
 from playfield.kit.threads import map_slices
 from playfield.learn.critics import Critic
 from playfield.learn.links import NONE
@@ -108,6 +108,11 @@ class GroupCritic(Critic):
             raise PlayfieldError("The run has other reward signals. Use --initialize-from instead.")
         set_weights(self.network, own["weights"])
         self._optimizer.restore(own["optimizer"])
+
+    def start_from(self, snapshot: Tree) -> None:
+        own = snapshot.get("group_critic")
+        if own and own["signals"] == self._signals and weights_fit(self.network, own["weights"]):
+            set_weights(self.network, own["weights"])
 
     @torch.no_grad()
     def _follow_agents(self, rollout: Rollout, summaries: Tensor, acted: Array) -> None:

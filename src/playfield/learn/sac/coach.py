@@ -11,7 +11,7 @@ from torch import nn
 
 from playfield.config.schema import SACSettings
 from playfield.formats.archive import Tree
-from playfield.formats.models import set_weights, weights_of
+from playfield.formats.models import set_weights, weights_fit, weights_of
 from playfield.learn.optimizer import Follower, Optimizer
 from playfield.learn.sac import losses
 from playfield.learn.sac.replay import Sample
@@ -138,8 +138,7 @@ class Coach:
 
     def start_from(self, snapshot: Tree) -> None:
         """Take the critics and the temperatures, if they are of the same shape."""
-        shapes = {name: tuple(values.shape) for name, values in self._own.state_dict().items()}
-        if shapes == {name: values.shape for name, values in snapshot["weights"].items()}:
+        if weights_fit(self._own, snapshot["weights"]):
             set_weights(self._own, snapshot["weights"])
 
     def _draw(self, lesson: Lesson, rows: Array | slice, outputs: Array) -> losses.Draw:

@@ -1,0 +1,185 @@
+import json
+import logging
+import re
+from pathlib import Path
+
+import pytest
+from players import BUSY, editor, free_port, is_running, needs_builds, player_log, train_on
+from runs import interrupt_at
+from stand_in import make_build, read_log, reward_per_decision
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import playfield
+from playfield import PlayfieldError
+from playfield.cli.main import main
+from playfield.formats.archive import CHECKPOINT, load_archive
+from playfield.formats.models import load_model
+from playfield.run.planning import Request, make_plan
+
+pytestmark = [needs_builds, pytest.mark.usefixtures("in_tmp_path")]
+
+PARAMETERS = """
+environment_parameters:
+  wind: {sampler_type: multirangeuniform, sampler_parameters: {intervals: [[1, 2], [4, 8]]}}
+  late_after: 5
+  prize:
+    curriculum:
+      - {name: poor, value: 1, completion_criteria: {behavior: Late, measure: progress, threshold: 0.5}}
+      - {name: rich, value: {sampler_type: gaussian, sampler_parameters: {mean: 2, st_dev: 0}}}
+"""
+
+
+def write(text, name="own.yaml"):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def status():
+    return json.loads(Path("results/run/run_logs/training_status.json").read_bytes())
+
+
+def saved():
+    return load_archive(Path("results/run/checkpoint.safetensors"), CHECKPOINT)
+
+
+def test_mlagents_command_line_trains_two_players_and_leaves_its_lines_and_files(capsys):
+    make_build("build", "busy")
+    flags = "--env=build/Game.exe --run=run --seed 7 --num-envs 2 --num-areas=2 --no-graphics --time-scale 3 --train"
+    more = ["--base-port", str(free_port(2)), "--width=32", "--max-steps=6000", "--set", "checkpoint_interval=2000"]
+    more += ["--set", "keep_checkpoints=2", "--env-args", "--force", "a b"]
+    assert main(["train", str(BUSY), *flags.split(), *more]) == 0
+    out, err = capsys.readouterr()
+    assert "[INFO] Connected new brain: Late?team=0" in err
+    assert re.search(r"Late\. Step: 2000\. Time Elapsed: [\d.]+ s\. Mean Reward: [\d.]+\. Std of Reward: ", err)
+    assert re.search(r"Time: [\d.]+ s \(\d+%\) waiting for Unity, [\d.]+ s \(\d+%\) in the trainer", out)
+    for player in range(2):
+        (start,), (welcome,) = player_log("start", player), player_log("welcome", player)
+        assert (start["arguments"][1:3], start["arguments"][-2:]) == (["-nographics", "-batchmode"], ["--force", "a b"])
+        assert (welcome["seed"], welcome["areas"]) == (7 + player, 2)
+        assert {"time_scale": 3, "width": 32}.items() < {e["name"]: e["value"] for e in player_log("engine")}.items()
+        assert reward_per_decision(f"results/run/run_logs/Player-{player}.log", last=0.2) > 0.7  # chance is 0.45
+        assert not is_running(player)
+    for name in ("Early", "Late"):
+        listed = {Path("results/run", each["file_path"]) for each in status()[name]["checkpoints"]}
+        assert (len(listed), listed) == (2, set(Path("results/run", name).glob("*.onnx")))
+        assert Path(f"results/run/{name}.onnx").exists()
+    assert json.loads(Path("results/run/run_logs/timers.json").read_bytes())["children"]["unity"]["total"] > 0
+
+    events = EventAccumulator("results/run/Early").Reload()
+    assert {event.value for event in events.Scalars("Busy/Prize")} == {1}
+    assert events.Scalars("Busy/Endings")[1].value > 50
+    assert "Busy/Length_hist" in events.Tags()["histograms"]
+
+
+def test_a_resumed_run_opens_in_its_lesson_and_keeps_a_behavior_that_stays_away():
+    config = write(BUSY.read_text(encoding="utf-8") + PARAMETERS)
+    train_on("busy", config=config, max_steps=600)
+    sent = [(each["name"], each["value"]) for each in player_log("parameter")]
+    assert sent == [
+        ("late_after", 5),
+        ("wind", {"intervals": [[1, 2], [4, 8]]}),
+        ("prize", 1),
+        ("prize", {"mean": 2, "st_dev": 0}),
+    ]
+    late = saved()["behaviors"]["Late"]["trainer"]["steps"]
+
+    run = train_on("busy", config=config, resume=True, max_steps=3000, parameters={"late_after": 1e6})
+    assert [each["value"] for each in player_log("parameter") if each["name"] == "prize"] == [sent[-1][1]]
+    assert len(player_log("reset")) == 1
+    assert (list(run.progress), status()["Late"]["final_checkpoint"]["steps"]) == (["Early"], late)
+
+    run = train_on("busy", config=config, resume=True, max_steps=3500, time_limit=60, parameters={"late_after": 0})
+    assert run.steps < 3600 - late + 3500  # Late went on from where it was, as the next line shows
+    assert late in [each["steps"] for each in status()["Late"]["checkpoints"]][-2:-1]
+
+
+def test_the_editor_is_waited_for_and_leaving_play_mode_saves_the_run(monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "playfield")
+    with editor(monkeypatch, "busy", "--fault", "stop", "--after", 60) as port:
+        run = playfield.train()
+    assert f"Listening on port {port}. Start training by pressing the Play button in the Unity Editor." in caplog.text
+    assert (run.ending, run.folder) == ("editor_stopped", Path("results/ppo"))
+    assert load_model(next(Path("results/ppo/Early").glob("Early-[1-9]*.safetensors"))).origin.steps > 200
+    assert Path("results/ppo/Early.onnx").exists()
+
+
+def test_the_editor_has_no_time_limit_and_giving_up_on_it_leaves_the_run_id_free(monkeypatch):
+    monkeypatch.setattr("playfield.envs.unity.launch.EDITOR_PORT", free_port())
+    for _ in range(2):
+        with monkeypatch.context() as patch:
+            clock = iter(range(0, 10**9, 1000))
+            patch.setattr("playfield.envs.unity.player.time", type("Time", (), {"monotonic": clock.__next__}))
+            interrupt_at(patch, 4)
+            with pytest.raises(KeyboardInterrupt):
+                playfield.train(BUSY, run_id="run")
+
+
+def test_self_play_over_the_protocol_changes_teams_rates_and_resumes():
+    settings = ["self_play={save_steps: 200, team_change: 400, swap_steps: 100, initial_elo: 500}"]
+    train_on("official:SoccerTwos", settings=settings, max_steps=1500)
+    assert len(player_log("reset")) >= 3
+    (elo,), (pool,) = [own["elo"] for own in status().values() if "elo" in own], saved()["self_play"]["pools"].values()
+    assert elo != 500
+    train_on("official:SoccerTwos", resume=True, max_steps=1510)
+    (resumed,) = saved()["self_play"]["pools"].values()
+    assert len(resumed["snapshots"]) >= len(pool["snapshots"]) > 5
+
+
+def test_a_model_is_played_by_inference_and_scored_as_onnx_without_touching_the_run(caplog):
+    caplog.set_level(logging.INFO, "playfield")
+    train_on("busy", parameters={"late_after": 1e6})
+    files = {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("playfield.run.inference.Interval.passed", lambda *_: True)
+        with editor(patch, "busy", "--fault", "stop", "--after", 100):
+            run = playfield.train(BUSY, run_id="run", resume=True, inference=True)
+    assert (run.ending, run.progress["Early"].reward > 4) == ("editor_stopped", True)  # chance is 3
+    assert "Not Training." in caplog.text
+
+    unity = {"base_port": free_port(), "time_scale": 1, "env_args": ["-logFile", "eval.log"]}
+    options = {"env": "Game", "episodes": 150, "unity": unity}
+    score = playfield.evaluate("results/run/Early.onnx", **options).behaviors["Early"]
+    assert len(score.episodes) == 150
+    assert score.reward_mean / score.length_mean > 0.7
+    assert {"event": "engine", "name": "time_scale", "value": 1} in read_log("eval.log")
+    assert files == {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
+
+
+def test_in_a_match_each_team_has_its_model():
+    options = {"env": make_build(".", "official:SoccerTwos"), "episodes": 4, "unity": {"base_port": free_port()}}
+    scores = playfield.evaluate("random", against="random", **options).behaviors
+    assert {name: len(score.episodes) for name, score in scores.items()} == {f"SoccerTwos?team={n}": 4 for n in (0, 1)}
+
+
+def test_a_config_may_name_a_build_but_no_other_program():
+    make_build("build", "busy")
+    plan = make_plan(Request(write("default_settings: {}\nenv_settings: {env_path: build/Game}")))
+    assert plan.launch.program == Path("build/Game.x86_64").absolute()
+    Path("build/Game_Data").rmdir()
+    with pytest.raises(PlayfieldError, match=r"line 2: build/Game is a program .* add --env build/Game"):
+        make_plan(Request("own.yaml"))
+    assert make_plan(Request("own.yaml", env="build/Game")).launch.program
+
+
+def test_resuming_a_run_of_mlagents_names_the_command_that_works():
+    Path("results/old/Ball").mkdir(parents=True)
+    Path("results/old/Ball/checkpoint.pt").touch()
+    with pytest.raises(PlayfieldError, match=r"trained by ML-Agents.*--initialize-from old --run-id old-2"):
+        playfield.train(BUSY, run_id="old", resume=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["racer", "--num-envs", "2"], "--num-envs is for Unity, and the environment is racer"),
+        ([str(BUSY), "--env", "Gone.x86_64"], "no Unity build for this system at 'Gone.x86_64'"),
+        ([str(BUSY), "--param", "track=test"], "--param track: Unity's parameters are 32-bit numbers"),
+        (["racer-refine", "--env", "unity"], "needs a game that Playfield runs, not Unity. Name a recording with"),
+        (["car-racing-evolve", "--env", "unity"], "needs a game that Playfield runs"),
+        ([str(BUSY), "--video", "a.mp4"], "Unity, which draws and records for itself"),
+    ],
+)
+def test_mistakes_are_named_before_unity_is_waited_for(capsys, arguments, message):
+    assert main(["train", *arguments]) == 1
+    assert message in capsys.readouterr().err
+    assert not Path("results").exists()
