@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from probes import Crowd, collector_for, trained
 
+from playfield.learn.episodes import EpisodeTracker
 from playfield.learn.updates import ClippedUpdate
+from playfield.spec.steps import Decisions, Endings, Step
 
 
 def transitions(rollout):
@@ -46,7 +48,24 @@ def test_episodes_add_up_each_life_and_only_its_own_rewards():
                 reward = sum(earned for other, _, earned, _, _ in truth if other == life)
                 expected.append((reward, decision + 1, shared * (decision + 1) if shared else None))
         assert len(expected) > 100
-        assert [(e.reward, e.length, e.group_reward) for e in collector.episodes[name].take()] == expected
+        episodes = collector.episodes[name].take()
+        assert [(e.reward, e.length) for e in episodes] == [each[:2] for each in expected]
+        assert all(e.group_reward in (None, each[2]) for e, each in zip(episodes, expected, strict=True))
+
+
+def test_a_groups_reward_is_counted_for_those_who_see_the_group_end():
+    def batch(kind, agents, groups, shared, **more):
+        columns = {"groups": np.array(groups, int), "group_rewards": np.full(len(agents), shared), **more}
+        return kind(agents=np.array(agents, int), observations=(), rewards=np.zeros(len(agents)), **columns)
+
+    def ending(agents, groups, shared):
+        return batch(Endings, agents, groups, shared, truncated=np.zeros(len(agents), bool))
+
+    tracker = EpisodeTracker()
+    tracker.record(Step(batch(Decisions, [0, 1, 2, 3], [7, 7, 7, 8], 0.0)))
+    tracker.record(Step(batch(Decisions, [1, 2], [7, 7], 1.0), ending([0], [7], 1.0)))
+    tracker.record(Step(batch(Decisions, [0, 1, 2], [7, 7, 7], 0.0), ending([1, 2], [7, 7], 4.0)))
+    assert [(e.agent, e.group_reward) for e in tracker.take()] == [(0, None), (1, 5), (2, 5)]
 
 
 def test_both_behaviors_learn_though_one_finishes_first():
