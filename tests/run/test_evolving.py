@@ -15,8 +15,9 @@ from playfield import PlayfieldError
 from playfield.cli.main import main
 from playfield.formats.models import load_model
 from playfield.learn.evolution.genomes import Genome
-from playfield.run.planning import Request, make_plan
+from playfield.run.planning import make_plan
 from playfield.run.players import load_player
+from playfield.run.request import Request
 
 pytestmark = pytest.mark.usefixtures("lamps")
 GENETIC = "hyperparameters.algorithm=genetic"

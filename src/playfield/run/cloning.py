@@ -21,11 +21,12 @@ from playfield.games import presets
 from playfield.learn.cloning import Cloning, Fit
 from playfield.learn.optimizer import optimizer_for
 from playfield.nets.policy import Policy
+from playfield.run.behavior_names import name_behaviors
 from playfield.run.exporting import export_model, onnx_path
 from playfield.run.folder import RunFolder, already_exists, claim_folder
 from playfield.run.hardware import one_torch_thread, settle_hardware, threads_for
 from playfield.run.interrupts import deferred_interrupts
-from playfield.run.planning import name_behaviors, settle_seed_and_threads
+from playfield.run.planning import settle_seed_and_threads
 from playfield.run.provenance import Changes, record_setup
 from playfield.run.shelf import ModelShelf, write_status
 from playfield.run.trainers import design_for, new_policy, seed_for

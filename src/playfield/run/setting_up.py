@@ -13,6 +13,7 @@ from playfield.envs.catalog import open_environment
 from playfield.envs.environment import Environment
 from playfield.learn.league import self_playing_teams
 from playfield.learn.trainer import Learner, Trainer
+from playfield.run.first_stage import FIRST_STAGE
 from playfield.run.folder import RunFolder, claim_folder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.lessons import Lessons
@@ -25,8 +26,6 @@ from playfield.run.session import Session
 from playfield.run.starting import start_critics, starting_policies
 from playfield.run.trainers import build_arena, build_learners, seed_for
 from playfield.spec.errors import PlayfieldError
-
-FIRST_STAGE = "first_stage"
 
 
 def open_game(plan: Plan, stack: ExitStack) -> Environment:

@@ -15,12 +15,14 @@ from playfield.config.schema import Config
 from playfield.envs.catalog import is_environment, is_unity
 from playfield.run.evaluation import Evaluation, check_video, evaluate
 from playfield.run.exporting import export
+from playfield.run.first_stage import FIRST_STAGE, first_stage_settings
 from playfield.run.folder import RunFolder
 from playfield.run.inference import play_without_learning
 from playfield.run.interrupts import deferred_interrupts
-from playfield.run.planning import Plan, Request, first_stage_settings, make_plan
+from playfield.run.planning import Plan, make_plan
+from playfield.run.request import Request
 from playfield.run.session import Ending, Limits, Listener, Progress, Session
-from playfield.run.setting_up import FIRST_STAGE, go_on_from, set_up
+from playfield.run.setting_up import go_on_from, set_up
 from playfield.spec.errors import PlayfieldError
 
 logger = logging.getLogger("playfield")

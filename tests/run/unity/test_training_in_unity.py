@@ -14,7 +14,8 @@ from playfield import PlayfieldError
 from playfield.cli.main import main
 from playfield.formats.archive import CHECKPOINT, load_archive
 from playfield.formats.models import load_model
-from playfield.run.planning import Request, make_plan
+from playfield.run.planning import make_plan
+from playfield.run.request import Request
 
 pytestmark = [needs_builds, pytest.mark.usefixtures("in_tmp_path")]
 
