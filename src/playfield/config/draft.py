@@ -14,6 +14,7 @@ from playfield.config.origins import Origins, cited
 from playfield.config.overrides import SET, override
 from playfield.config.parameters import Curriculum
 from playfield.config.schema import Config
+from playfield.config.switching import suit_trainer
 from playfield.config.validation import Complaint, Invalid, validate
 from playfield.spec.errors import PlayfieldError
 
@@ -47,6 +48,7 @@ class Draft:
                 self.document = override(self.document, self.origins, assignment)
             except PlayfieldError as error:
                 self.errors.append(str(error))
+        self.document = suit_trainer(self.document, self.origins, self.warn)
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -28,7 +28,7 @@ def override(document: dict[str, Any], origins: Origins, assignment: str) -> dic
     if not all(keys) or len(keys) > MAX_DEPTH:
         raise PlayfieldError(f"{place}: expected names joined by dots, such as hyperparameters.learning_rate.")
     for path in _targets(document, origins, keys, place):
-        document = _assign(_keep_extrinsic_reward(document, path), path, value, place)
+        document = assign(_keep_extrinsic_reward(document, path), path, value, place)
         origins.replace(path, {(): place, **places})
     return document
 
@@ -60,14 +60,14 @@ def _keep_extrinsic_reward(document: dict[str, Any], path: tuple[str, ...]) -> d
         if not isinstance(written, Mapping | None):
             return document
         written = (written or {}).get(key)
-    return _assign(document, signals, {"extrinsic": {}}, place="") if written is None else document
+    return assign(document, signals, {"extrinsic": {}}, place="") if written is None else document
 
 
-def _assign(section: Mapping[str, Any], path: tuple[str, ...], value: Any, place: str) -> dict[str, Any]:
+def assign(section: Mapping[str, Any], path: tuple[str, ...], value: Any, place: str) -> dict[str, Any]:
     """A copy of `section` with `value` at `path`; the caller's mapping is never changed."""
     key, rest = path[0], path[1:]
     if rest:
         if not isinstance(inner := section.get(key), Mapping | None):
             raise PlayfieldError(f"{place}: '{key}' is not a section, so it has no '{rest[0]}'.")
-        value = _assign(inner or {}, rest, value, place)
+        value = assign(inner or {}, rest, value, place)
     return (Standalone if isinstance(section, Standalone) else dict)({**section, key: value})

@@ -115,15 +115,6 @@ def test_an_observation_that_is_no_number_is_named():
         trained(Probe(zeros, lambda seen, _: (seen + np.nan, 0.0)))
 
 
-def test_another_trainer_s_snapshot_is_refused():
-    snapshot = trained(idle(), "max_steps=100").snapshot(with_rollout=False)
-    with pytest.raises(PlayfieldError, match="other reward signals"):
-        arena_for(idle(), RND)[1]["Probe"].restore(snapshot)
-    del snapshot["coach"]
-    with pytest.raises(PlayfieldError, match="another trainer_type"):
-        arena_for(idle())[1]["Probe"].restore(snapshot)
-
-
 @pytest.mark.parametrize(("settings", "wanted"), [([SAVED], 100), ([], 20)])
 def test_resuming_keeps_the_temperatures_and_refills_a_lost_buffer_first(settings, wanted):
     first = trained(idle(8), "max_steps=800", *settings)
@@ -177,3 +168,19 @@ def test_without_its_buffer_a_run_saves_on_time_and_goes_on_in_the_same_games(in
 def test_a_teacher_is_refused(in_tmp_path):
     with pytest.raises(PlayfieldError, match=r"teacher.* sac"):
         race(in_tmp_path, "teacher={share: 1}")
+
+
+def test_resuming_needs_the_same_signals_and_trainer(in_tmp_path):
+    race(in_tmp_path, "max_steps=100", run_id="run")
+    for setting, refusal in ((RND, "other reward signals"), ("trainer_type=ppo", "another trainer_type")):
+        with pytest.raises(PlayfieldError, match=refusal):
+            race(in_tmp_path, setting, run_id="run", resume=True)
+
+
+def test_a_preset_for_ppo_can_be_switched_to_it_and_resumed(in_tmp_path):
+    settings = ["trainer_type=sac", "hyperparameters.steps_per_update=50", "game.count=8"]
+    settings += ["game.held_out={}", "game.test=null"]
+    playfield.train("racer", settings=[*settings, "max_steps=200"], seed=1)
+    folder = playfield.train("racer", settings=["max_steps=400"], resume=True).folder
+    trainer = training_state(folder)["behaviors"]["Racer"]["trainer"]
+    assert (trainer["steps"], trainer["coach"]["optimizer"]["steps"]) == (400, 4)
