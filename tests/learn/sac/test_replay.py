@@ -97,3 +97,17 @@ def test_abandoned_episodes_lead_nowhere():
     seen, rows = held.inputs[0][:, 0].numpy(), held.transition_rows()
     assert (seen[held.links["following"][rows]] - seen[rows]).tolist() == [1] * 24
     assert trainer.steps == 24
+
+
+def test_growing_never_holds_more_than_a_full_ring(monkeypatch):
+    copied = []
+
+    def move_to(replay, length, real=Replay._move_to):
+        copied.append(replay.end - replay.first)
+        real(replay, length)
+
+    monkeypatch.setattr(Replay, "_move_to", move_to)
+    env = Probe(zeros, lambda seen, _: (seen, 0.0), length=20, count=10)
+    replay = trained(env, NO_LEARNING[0], "max_steps=3000", "hyperparameters.buffer_size=1000").replay
+    assert replay.transitions == 1000
+    assert 2 * max(copied) <= len(replay.links) < 1200

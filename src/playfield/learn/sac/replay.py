@@ -177,7 +177,9 @@ class Replay:
         """The places of this many new rows."""
         needed = self.end + rows - self.first
         if needed > len(self.links):
-            self._move_to(max(min(2 * needed, self._capacity), needed + needed // 8))
+            # A move holds its rows twice, so the last one comes early. An eighth more is for final observations.
+            full = max(self._capacity, needed) * 9 // 8
+            self._move_to(2 * needed if 4 * needed < full else full)
         self.end += rows
         return self._places(self.end - rows, self.end)
 
