@@ -54,7 +54,7 @@ class Recorder:
                 endings = Endings(**self.report(actions), truncated=np.zeros(len(self.agents), bool))
             self.decisions = Decisions(**self.report(actions))
             self.explorer.observe(Step(self.decisions, endings), 0)
-        self.explorer.finish_values(self.decisions)
+        self.explorer.finish_inputs(self.decisions)
         return self.rollout, self.rollout.transition_rows()
 
     def signal(self, kind, threads=1, network=None, **settings):

@@ -97,7 +97,8 @@ def test_an_episodes_final_observation_is_valued_with_its_memory():
     while env.age % 6 != 5:
         collector.step()
     collector.step()
-    trainer._explorer.finish_values(collector.steps["Probe"].decisions)
+    trainer._explorer.finish_inputs(collector.steps["Probe"].decisions)
+    trainer._update.critic.estimate(trainer._rollout)
     finals = np.flatnonzero(trainer._rollout.links["final"][: trainer._rollout.size])[-64:]
     values = trainer._rollout.values[finals, 0]
     assert np.minimum(abs(values), abs(values - 2)).max() < 0.4

@@ -8,7 +8,6 @@ import torch
 from exports import CONTINUOUS, SAMPLES, deciding, loaded, made_up_model, needs_samples
 from torch import nn
 
-from playfield.config.schema import NetworkSettings
 from playfield.formats.models import load_model, save_model
 from playfield.formats.onnx_files import read_onnx
 from playfield.learn.actors import PolicyActor
@@ -16,8 +15,6 @@ from playfield.learn.onnx_actor import OnnxActor
 from playfield.nets import hyper
 from playfield.nets.attention import SelfAttention
 from playfield.nets.hyper import HyperLayer
-from playfield.nets.policy import Policy, PolicyDesign
-from playfield.nets.towers import Tower
 from playfield.run.exporting import export_model
 from playfield.spec.behavior import BehaviorSpec, Sensor
 from playfield.spec.errors import PlayfieldError
@@ -180,11 +177,3 @@ def test_a_nan_is_traced_to_its_sensor(sensor):
     observations[0][7].flat[0] = np.nan
     with pytest.raises(PlayfieldError, match=f"Agent 7 observed nan .* '{sensor.name}'"):
         PolicyActor(model_for((sensor,)).policy, 0).act(deciding(*observations))
-
-
-def test_a_critic_can_read_more_than_the_policy():
-    policy = Policy(PolicyDesign(BehaviorSpec(EVERYTHING, CONTINUOUS), NetworkSettings(vis_encode_type="match3")))
-    (values, *others), extra = policy.prepare(observed(EVERYTHING)), torch.ones(40, 2, requires_grad=True)
-    outputs = Tower.for_design(policy.design, [1.0] * 3, extra_inputs=2)(torch.cat([values, extra], 1), *others)
-    assert outputs.shape == (3, 40)
-    assert gradients(outputs, [extra])[0].all()

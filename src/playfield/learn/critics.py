@@ -29,7 +29,14 @@ class Critic:
 
     def estimate(self, rollout: Rollout) -> Array:
         """The values, [rows, signals]."""
-        value_rows(self._policy, rollout, self._threads)
+        policy, missing = self._policy, np.flatnonzero(~rollout.links["valued"][: rollout.size])
+
+        def fill_in(part: slice) -> None:
+            for start in range(part.start, part.stop, _VALUE_CHUNK):
+                rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
+                rollout.values[rows] = policy.values(rollout.inputs_at(rows), rollout.recall_at(rows)).T
+
+        map_slices(fill_in, len(missing), self._threads, rows_per_thread(policy.design.multiplications))
         return rollout.values[: rollout.size]
 
     def terminal(self, rollout: Rollout, signal: str) -> Array:
@@ -53,15 +60,3 @@ class Critic:
 
     def start_from(self, snapshot: Tree) -> None:
         """Another run's weights, if they fit."""
-
-
-def value_rows(policy: Policy, rollout: Rollout, threads: int) -> None:
-    """Have the policy's value heads, if it has any, fill in what they haven't yet."""
-    missing = np.flatnonzero(~rollout.links["valued"][: rollout.size]) if policy.design.signals else NO_ROWS
-
-    def estimate(part: slice) -> None:
-        for start in range(part.start, part.stop, _VALUE_CHUNK):
-            rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
-            rollout.values[rows] = policy.values(rollout.inputs_at(rows), rollout.recall_at(rows)).T
-
-    map_slices(estimate, len(missing), threads, rows_per_thread(policy.design.multiplications))

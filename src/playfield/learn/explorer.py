@@ -4,7 +4,6 @@ import numpy as np
 
 from playfield.learn.actors import choose_actions, require_finite
 from playfield.learn.collector import Actor
-from playfield.learn.critics import value_rows
 from playfield.learn.rollout import Rollout
 from playfield.nets.policy import Policy
 from playfield.spec.steps import Actions, Decisions, Step
@@ -49,8 +48,3 @@ class Explorer:
         """Fill in the newest rows, whose decisions await an action."""
         require_finite(decisions, self._sensors)
         self.policy.prepare(decisions.observations, [column[self.rollout.newest] for column in self.rollout.inputs])
-
-    def finish_values(self, decisions: Decisions) -> None:
-        """`finish_inputs`, and have the policy value every row that it hasn't yet."""
-        self.finish_inputs(decisions)
-        value_rows(self.policy, self.rollout, self._threads)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -49,7 +48,7 @@ class ActionValues(Tower):
         if self._compiles and code.is_cpu and code.dtype == torch.float32:
             layers, activation = self._as_arrays(lambda each: each), dense.ACTIVATIONS.index(self.activation)
             joined = _joined(code.detach(), leaf).numpy()
-            return kernel(_forward_with_slopes)(*layers, activation, joined, weights, len(actions))
+            return kernel(dense.forward_with_slopes)(*layers, activation, joined, weights, len(actions))
         outputs = self.forward(_joined(code.detach(), leaf.requires_grad_()))
         (slopes,) = torch.autograd.grad(outputs, leaf, torch.as_tensor(weights.T, device=outputs.device))
         return outputs.numpy(force=True), slopes.contiguous().numpy()
@@ -70,14 +69,3 @@ def _joined(code: Tensor, actions: Tensor) -> Tensor:
     if not actions.shape[1]:
         return code
     return torch.cat([code, as_type(actions if code.is_cpu else actions.to(code.device), code.dtype)], 1)
-
-
-def _forward_with_slopes(
-    weights: tuple[Array, ...], biases: tuple[Array, ...], activation: int, inputs: Array, slopes: Array, last: int
-) -> tuple[Array, Array]:
-    """The outputs, and what their `slopes` [batch, outputs] come to for the `last` inputs."""
-    outputs, hidden = dense.forward(weights, biases, activation, inputs)
-    for layer in range(len(hidden), 0, -1):
-        slopes = np.dot(slopes, weights[layer])
-        dense._differentiate(hidden[layer - 1, -1].reshape(-1), slopes.reshape(-1), activation)
-    return outputs, np.dot(slopes, np.ascontiguousarray(weights[0][:, -last:]))

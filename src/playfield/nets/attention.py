@@ -16,6 +16,10 @@ _ABSENT = -1e6  # added to a score
 _ROW_MULTIPLE = 64  # in bf16, each new number of rows costs the compiling of a kernel
 
 
+def round_rows(rows: int) -> int:
+    return -(-rows // _ROW_MULTIPLE) * _ROW_MULTIPLE
+
+
 def small_dense(inputs: int, outputs: int, width: int, generator: torch.Generator | None) -> Dense:
     """A layer in or before an attention of this `width`. It starts as T-Fixup has it (Huang et al., 2020)."""
     return Dense(inputs, [math.sqrt(0.125 * inputs / width)] * outputs, generator)
@@ -44,7 +48,7 @@ class Packing(NamedTuple):
         if not present.is_cpu:  # a GPU would have to be waited for
             return cls(None, *present.shape)
         flat = present.numpy().reshape(-1)
-        count = -(-np.count_nonzero(flat) // _ROW_MULTIPLE) * _ROW_MULTIPLE
+        count = round_rows(int(np.count_nonzero(flat)))
         if not 0 < count < 0.8 * len(flat):
             return cls(None, *present.shape)
         return cls(torch.from_numpy(np.argsort(~flat, kind="stable")[:count]), *present.shape)

@@ -59,6 +59,17 @@ def backward(
             _differentiate(hidden[layer - 1, -1].reshape(-1), slopes.reshape(-1), activation)
 
 
+def forward_with_slopes(
+    weights: tuple[Array, ...], biases: tuple[Array, ...], activation: int, inputs: Array, slopes: Array, last: int
+) -> tuple[Array, Array]:
+    """The outputs, and what their `slopes` [batch, outputs] come to for the `last` inputs."""
+    outputs, hidden = forward(weights, biases, activation, inputs)
+    for layer in range(len(hidden), 0, -1):
+        slopes = np.dot(slopes, weights[layer])
+        _differentiate(hidden[layer - 1, -1].reshape(-1), slopes.reshape(-1), activation)
+    return outputs, np.dot(slopes, np.ascontiguousarray(weights[0][:, -last:]))
+
+
 def forward_each(genes: Array, sizes: Array, owners: Array, activation: int, inputs: Array, outputs: Array) -> None:
     """Run each row of `inputs` through a perceptron of its own, into a column of `outputs`.
 

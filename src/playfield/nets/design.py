@@ -50,9 +50,9 @@ class PolicyDesign:
     def goal_columns(self) -> list[slice]:
         return [span for sensor, span in self.columns if sensor.is_goal]
 
-    def intake(self, extra_inputs: int = 0) -> Intake:
-        """Of a network that reads the policy's inputs, with this many more columns at the end of the first."""
-        return Intake(self.input_size + extra_inputs, list(self.others.values()), self.network, self.goal_columns)
+    def intake(self) -> Intake:
+        """Of a network that reads the policy's inputs."""
+        return Intake(self.input_size, list(self.others.values()), self.network, self.goal_columns)
 
     @cached_property
     def encoders(self) -> list[EncoderPlan]:

@@ -1,13 +1,12 @@
 """A perceptron with its senses in front: the body of an actor, a critic or a discriminator."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self, cast
+from typing import cast
 
 import torch
 from torch import Tensor
 
 from playfield.config.network import MemorySettings
-from playfield.nets.design import PolicyDesign
 from playfield.nets.encoders import ImageEncoder
 from playfield.nets.graph import Graph
 from playfield.nets.hyper import HyperLayer
@@ -34,18 +33,6 @@ class Tower(Perceptron):
         if intake.goals:
             self.hidden[-1] = HyperLayer(widths[-2], widths[-1], intake.goal_size, generator)
         self._compiles &= not (memory or intake.goals)
-
-    @classmethod
-    def for_design(
-        cls,
-        design: PolicyDesign,
-        gains: Sequence[float],
-        generator: torch.Generator | None = None,
-        extra_inputs: int = 0,
-        memory: MemorySettings | None = None,
-    ) -> Self:
-        """One that reads a policy's inputs, with `extra_inputs` more columns at the end of the first."""
-        return cls(design.intake(extra_inputs), gains, generator, memory)
 
     @property
     def image_encoders(self) -> list[ImageEncoder]:

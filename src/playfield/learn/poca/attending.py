@@ -11,16 +11,15 @@ import torch
 from torch import Tensor
 
 from playfield.learn.poca.groups import Lists
-from playfield.nets.attention import HEADS, SelfAttention
+from playfield.nets.attention import HEADS, SelfAttention, round_rows
 from playfield.nets.layers import as_type, kernel, layer_norm, take_rows
 from playfield.spec.steps import Array
 
-_ROW_MULTIPLE = 64  # in bf16, each new number of rows costs the compiling of a kernel
 _ZERO = np.float32(0)
 
 
 def rounded_up(rows: int, dtype: torch.dtype) -> int:
-    return rows if dtype == torch.float32 else -(-rows // _ROW_MULTIPLE) * _ROW_MULTIPLE
+    return rows if dtype == torch.float32 else round_rows(rows)
 
 
 class SharedAttention(SelfAttention):

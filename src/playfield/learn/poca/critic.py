@@ -21,7 +21,6 @@ from playfield.learn.sequences import Sequences
 from playfield.nets.layers import take_rows
 from playfield.nets.memory import Recall
 from playfield.nets.policy import Policy
-from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
 _BASELINE_WEIGHT = 0.5
@@ -102,10 +101,7 @@ class GroupCritic(Critic):
         return {"group_critic": {"signals": self._signals, "weights": weights, "optimizer": optimizer}}
 
     def restore(self, snapshot: Tree) -> None:
-        if (own := snapshot.get("group_critic")) is None:
-            raise PlayfieldError("The run has another trainer_type. Use --initialize-from instead.")
-        if own["signals"] != self._signals:
-            raise PlayfieldError("The run has other reward signals. Use --initialize-from instead.")
+        own = snapshot["group_critic"]
         set_weights(self.network, own["weights"])
         self._optimizer.restore(own["optimizer"])
 

@@ -46,7 +46,8 @@ class Pace:
 class SAC:
     """A Learner. If `threaded`, it learns between sending its actions and hearing what came of them.
 
-    It neither acts nor stores anything in that time, so it needs no locks and no copy of the policy.
+    It neither acts nor stores anything in that time, so it needs no locks and no copy of the policy. Self-play may
+    copy the weights meanwhile, and a mixture of two successive steps' will do for an opponent.
     """
 
     def __init__(
@@ -150,9 +151,6 @@ class SAC:
         }
 
     def restore(self, snapshot: Tree) -> None:
-        if "coach" not in snapshot or list(snapshot["signals"]) != list(self.signals):
-            other = "other reward signals" if "coach" in snapshot else "another trainer_type"
-            raise PlayfieldError(f"The run has {other}. Use --initialize-from instead.")
         self.steps = snapshot["steps"]
         set_weights(self.policy, snapshot["weights"])
         self.coach.restore(snapshot["coach"])
