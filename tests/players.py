@@ -45,8 +45,8 @@ def player_log(event=None, player=0, run="run"):
     return read_log(f"results/{run}/run_logs/Player-{player}.log", event)
 
 
-def is_running(player=0):
-    (start,) = player_log("start", player)
+def is_running(player=0, run="run"):
+    (start,) = player_log("start", player, run)
     try:
         os.kill(start["pid"], 0)
     except ProcessLookupError:

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,8 @@ class _StderrHandler(logging.Handler):
     """Looks up `sys.stderr` for each line, since the live display replaces it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"[{record.levelname}] {record.getMessage()}", file=sys.stderr, flush=True)
+        with suppress(OSError):  # the terminal has been closed, and the run has yet to be saved
+            print(f"[{record.levelname}] {record.getMessage()}", file=sys.stderr, flush=True)
 
 
 @contextmanager

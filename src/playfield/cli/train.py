@@ -139,6 +139,7 @@ def _next_steps(run: "TrainedRun", arguments: argparse.Namespace) -> str:
         build = ["--env", path] if (path := run.config.env_settings.env_path) else []
         resume += [*build, *as_flags(unity_options(arguments))]
         window = ["--width", "960", "--height", "540"] * bool(build)
+        window += ["--env-args", *words] if (words := run.config.env_settings.env_args) else []
         watch = {"Watch it play": ["playfield", "eval", run.folder, *build, "--time-scale", "1", *window]}
     else:
         watch = {"Watch it play": ["playfield", "watch", run.folder]}

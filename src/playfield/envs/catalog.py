@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -35,8 +36,10 @@ def is_unity(name: str) -> bool:
 
 def resolve_env(name: str) -> tuple[str, str | None]:
     """What `--env` names: an environment, and the build if that is Unity. Any program may stand for a build there."""
-    is_build = name != UNITY and (is_unity(name) or (not is_environment(name) and find_program(name)))
-    return (UNITY, name) if is_build else (name, None)
+    if is_compiled(name) and names_a_build(name):
+        raise PlayfieldError(f"{name} is both a built-in game and a Unity build here. For the build, write ./{name}.")
+    is_path = not is_environment(name) and (Path(name).name != name or find_program(name))
+    return (UNITY, name) if name != UNITY and (is_unity(name) or is_path) else (name, None)
 
 
 def require_harmless(name: str, source: object) -> str:
@@ -48,7 +51,7 @@ def require_harmless(name: str, source: object) -> str:
 
 def game_class(name: str) -> type["Game"]:
     if is_unity(name):
-        raise PlayfieldError("Only `train` and `eval` can play in Unity, which draws and records for itself.")
+        raise PlayfieldError("This needs a game that Playfield runs, not Unity, which draws and records for itself.")
     if name not in GAMES:
         choices = [*GAMES, GYM_PREFIX + (name if name in gymnasium.registry else "ID")]
         raise PlayfieldError(f"There is no environment called '{name}'. {suggest(name, choices)}")

@@ -46,7 +46,12 @@ class Environment(ABC):
 
     @property
     def revision(self) -> int:
-        """Rises when a behavior or a team is first seen, or agents are lost without endings. `reset` then."""
+        """Rises when a behavior or a team is first seen, in a step that returns no news."""
+        return 0
+
+    @property
+    def losses(self) -> int:
+        """Rises when a game has crashed, and its agents are gone without endings. `reset` then."""
         return 0
 
     def keep_logs_in(self, folder: Path) -> None:  # noqa: B027

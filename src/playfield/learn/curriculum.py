@@ -29,6 +29,11 @@ class Syllabus:
         }
         self._means: dict[str, float] = {}  # of the windows that hold anything
 
+    @property
+    def measured(self) -> set[str]:
+        """The behaviors that criteria name."""
+        return set(self._windows)
+
     def lesson(self, name: str) -> Lesson:
         return self._lessons[name][self.numbers[name]]
 

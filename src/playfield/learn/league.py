@@ -10,7 +10,7 @@ from playfield.envs.environment import Environment
 from playfield.envs.teams import SplitEnvironment
 from playfield.formats.archive import Tree
 from playfield.learn.collector import Collector
-from playfield.learn.episodes import Episode
+from playfield.learn.episodes import Episode, EpisodeTracker
 from playfield.learn.opponents import OpponentPool, elo_change
 from playfield.learn.trainer import Learner
 
@@ -41,10 +41,16 @@ class League:
         self._enrol(trainers)
 
     def admit(self, trainers: Mapping[str, Learner]) -> None:
-        """Follow a revision of the environment, with trainers for its new behaviors, and start the games again."""
-        self._abandon_episodes()
+        """Follow a revision of the environment, with trainers for its new behaviors. The games go on as they are."""
+        learning = {self.env.sides[name] for name in self._learners.values()}
+        trackers = {side: self._collector.episodes[name] for name, side in self.env.sides.items()}
         self._enrol(trainers)
-        self.reset()
+        for name, side in self.env.sides.items():
+            if side in trackers or side.behavior not in self.pools:  # one that isn't split goes by its lowest team
+                same = (tracker for old, tracker in trackers.items() if old.behavior == side.behavior)
+                self._collector.episodes[name] = trackers.get(side) or next(same, EpisodeTracker())
+            if side in learning and self._learners.get(side.behavior) != name:  # the turn of a resumed run
+                self._trainers[side.behavior].abandon_episodes(None)
 
     def _enrol(self, trainers: Mapping[str, Learner]) -> None:
         for name, trainer in trainers.items():
@@ -73,6 +79,7 @@ class League:
             pool.abandon_episodes()
         self._collector.reset(self._seed_for(f"games from step {steps}"))
         firsts = {name: self._collector.steps.get(self._learners[name]) for name in self._began_at}
+        # Unity's reset has no news yet, so there a turn ends on its count of steps, as in ML-Agents.
         self._unfinished = {name: set(step.decisions.agents.tolist() if step else ()) for name, step in firsts.items()}
 
     def restart(self) -> None:
@@ -139,7 +146,7 @@ class League:
         self._collector = Collector(self.env, actors, self._threads)
         self._rivals = [actor for actor in actors.values() if isinstance(actor, OpponentPool)]
         self._began_at = {name: self._trainers[name].steps for name in self.pools if name in self._learners}
-        self._unfinished = {}
+        self._unfinished = {name: set() for name in self._began_at}
 
     def _rate(self, behavior: str, episodes: list[Episode]) -> None:
         learner, rivals = self.pools[behavior].latest, [pool.fielded for pool in self._rivals]

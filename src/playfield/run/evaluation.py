@@ -83,7 +83,7 @@ def evaluate(
         if env == UNITY:
             from playfield.run.unity_exam import examine_in_unity
 
-            launch = Launch.of(build, {**(unity or {}), "max_lifetime_restarts": 0}, seed)
+            launch = Launch.of(build, unity or {}, seed)
             scores = examine_in_unity(launch, parameters, episodes, player, opponent, behavior, deterministic)
         elif opponent:
             side = behavior or _side_of(player, opponent, env, parameters)

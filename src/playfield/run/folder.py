@@ -73,9 +73,22 @@ class RunFolder:
         is_empty = not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir()))
         return is_empty or self._released.exists()
 
-    def release(self) -> None:
-        """Give up the name of a run that never began. Its players' logs stay, to say why."""
-        self._released.touch()
+    def release(self, replaced: bool) -> None:
+        """Give up the name of a run that never began, to the one that it `replaced` if there is one.
+
+        Otherwise its players' logs stay, to say why.
+        """
+        with writing(self.path):
+            if replaced:
+                shutil.rmtree(self.path)
+                self.aside.rename(self.path)
+                logging.getLogger("playfield").info(f"Nothing was trained, so the earlier run is back in {self.path}.")
+            else:
+                self._released.touch()
+
+    @property
+    def aside(self) -> Path:
+        return self.path.parent / REPLACED / self.path.name
 
     @property
     def _released(self) -> Path:
@@ -135,7 +148,7 @@ class RunFolder:
             raise PlayfieldError(f"{self.path} isn't a run, so --force leaves it alone. Use another --run-id.")
         with self.locked():
             pass
-        aside = self.path.parent / REPLACED / self.path.name
+        aside = self.aside
         with writing(aside):
             aside.parent.mkdir(exist_ok=True)
             moved = self.path.rename(

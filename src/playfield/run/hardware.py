@@ -77,11 +77,15 @@ def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None
     hardware.precision = precision_on(hardware.device)
     if sees or hardware.precision == "bf16":
         keep_freed_memory()
+    require_device(hardware.device, hardware.precision)
+
+
+def require_device(device: str, precision: str) -> None:
     try:
-        torch.zeros(1, device=hardware.device, dtype=PRECISIONS[hardware.precision])
+        torch.zeros(1, device=device, dtype=PRECISIONS[precision])
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:  # which one depends on the build
         raise PlayfieldError(
-            f"PyTorch can't use the device {hardware.device} in {hardware.precision} here "
+            f"PyTorch can't use the device {device} in {precision} here "
             f"({str(error).splitlines()[0]}). Use --torch-device cpu."
         ) from error
 

@@ -70,9 +70,8 @@ def play_without_learning(plan: Plan, seconds: float | None) -> tuple[Ending, di
 def _send_lessons(plan: Plan, env: Environment) -> None:
     """Those that the run had reached."""
     lessons = Lessons(plan.config, env)
-    if plan.config.checkpoint_settings.resume and (saved := load_archive(plan.folder.checkpoint, CHECKPOINT)).get(
-        "lessons"
-    ):
+    saved = load_archive(plan.folder.checkpoint, CHECKPOINT) if plan.config.checkpoint_settings.resume else {}
+    if "lessons" in saved:
         lessons.syllabus.restore(saved["lessons"])
     lessons.begin()
 

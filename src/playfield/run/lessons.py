@@ -1,7 +1,7 @@
 """A run's samplers and curricula: checked before it starts, and passed to its games as the lessons change."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 
 from playfield.config.parameters import Curriculum, describe
@@ -10,12 +10,13 @@ from playfield.envs.environment import Environment
 from playfield.learn.curriculum import Syllabus
 from playfield.learn.episodes import Episode
 from playfield.learn.trainer import Arena, Trainer
+from playfield.spec.errors import suggest
 
 
 class Lessons:
     def __init__(self, config: Config, env: Environment) -> None:
         """Raises now what any later lesson would."""
-        self._config, self._env = config, env
+        self._config, self._env, self._missed = config, env, set[str]()
         self.syllabus = Syllabus(config.environment_parameters, config.env_settings.seed)
         for numbers in self.syllabus.reachable():
             self._send(numbers)
@@ -32,6 +33,14 @@ class Lessons:
             lesson = self.syllabus.lesson(name)
             logging.getLogger("playfield").info(
                 f"Parameter '{name}' is in lesson '{lesson.name}' and has value '{describe(lesson.value)}'."
+            )
+
+    def warn_of_unmeasured(self, behaviors: Collection[str]) -> None:
+        """Once for each. In Unity a misspelt behavior can't be told from a late one."""
+        for name in self.syllabus.measured - {*behaviors, *self._missed}:
+            self._missed.add(name)
+            logging.getLogger("playfield").warning(
+                f"Lessons wait on the behavior '{name}', which hasn't appeared. {suggest(name, behaviors)}"
             )
 
     def follow(self, arena: Arena, trainers: Mapping[str, Trainer], episodes: Mapping[str, list[Episode]]) -> None:

@@ -76,9 +76,10 @@ def make_plan(request: Request) -> Plan:
     named_env, build = named_environment(request)
     resume, force, inference = _modes(request, saving)
     results_dir, run_id, name = naming(request, config)
-    if not run_id and (named_env or config.game.env or UNITY) == UNITY:
+    if not run_id and (named_env or config.game.env or UNITY) == UNITY and request.target not in presets():
         was_elsewhere = resume and not named_env and latest_run(results_dir, name).is_run()
-        name = name if was_elsewhere else saving.run_id + request.suffix  # ML-Agents' default
+        run_id = None if was_elsewhere else saving.run_id  # ML-Agents' default
+        name = run_id + request.suffix if run_id else name
     folder = latest_run(results_dir, name) if resume and not run_id else RunFolder.named(results_dir, name)
     resume = resume and (folder.is_run() or not request.suffix)  # of several seeds, some may not have begun
     changes = Changes(name=name, env=named_env, settings=request.settings, parameters=request.parameters)
@@ -105,7 +106,7 @@ def make_plan(request: Request) -> Plan:
     require_trainable(config)
     if not config.default_settings:
         name_measured_behaviors(config, {name: name for name in config.behaviors})
-    return replace(plan, launch=settle_launch(config, build, request.unity))
+    return replace(plan, launch=settle_launch(config, named_env, build, request.unity))
 
 
 def _modes(request: Request, saving: CheckpointSettings) -> tuple[bool, bool, bool]:
@@ -158,7 +159,8 @@ def _game_count(config: Config, env: str) -> int:
     for each in settings:
         if isinstance(each.hyperparameters, EvolutionSettings):
             return each.hyperparameters.games
-        fitting.append(each.hyperparameters.buffer_size // each.time_horizon)
+        replays = each.trainer_type == "sac"  # its buffer is no rollout, and few games keep its data fresh
+        fitting.append(0 if replays else each.hyperparameters.buffer_size // each.time_horizon)
     return config.game.count or min(max(min(fitting), 16), 1024 if is_compiled(env) else 32)
 
 

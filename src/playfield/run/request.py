@@ -51,9 +51,8 @@ class Request:
 def find_source(request: Request) -> Path | dict[str, Any]:
     target, built_in = request.target, presets()
     if not target:
-        logging.getLogger("playfield").warning(
-            "No config is named, so every behavior gets ML-Agents' defaults for PPO."
-        )
+        if not (request.resume or request.inference):
+            logging.getLogger("playfield").warning("With no config, every behavior gets ML-Agents' PPO defaults.")
         return {"default_settings": {}}
     evolves = is_environment(target) and _asks_for_evolution(request)  # then a game's own preset, for PPO, is no use
     if target in built_in and not evolves:

@@ -75,13 +75,17 @@ class Session:
     ) -> None:
         self._config, self._folder, self.env, self.arena = config, folder, env, arena
         self._trainers, self._exams, self._lessons, self._recruit = dict(trainers), exams, lessons, recruit
-        self._checkpoint, self._revision = Checkpoint(config, folder, arena, lessons.syllabus), env.revision
+        self._checkpoint = Checkpoint(config, folder, arena, lessons.syllabus)
+        self._revision, self._losses, self._has_said_whom_it_awaits = env.revision, env.losses, False
         self.began_at: dict[str, int] = {}  # each behavior's steps when this sitting met it
         self.pupils = {name: self._pupil(name, trainer) for name, trainer in trainers.items()}
 
     def start(self) -> None:
         """Go on from the folder's checkpoint, if it has one."""
         exact = self._folder.checkpoint.exists() and self._checkpoint.restore(self.pupils)
+        config = self._config
+        if config.checkpoint_settings.resume and not (self._folder.checkpoint.exists() or config.first_stage):
+            logging.getLogger("playfield").warning(f"{self._folder.path} has no checkpoint yet: starting at step 0.")
         self._lessons.begin()
         if not exact and not self.env.is_remote:
             self.arena.reset()
@@ -129,7 +133,7 @@ class Session:
                 intervals[name], self.began_at[name] = self._intervals(trainer, limits), trainer.steps
                 if trainer.steps == 0:  # to compare the others with
                     self.pupils[name].shelf.add(self._model(name), reward=None)
-            if all(pupil.trainer.finished for pupil in self.pupils.values()):
+            if all(pupil.trainer.finished for pupil in self.pupils.values()) and not self._awaits_a_behavior():
                 return "max_steps"
             episodes, statistics = self.arena.step(), self.env.take_statistics()
             self._lessons.follow(self.arena, self._trainers, episodes)
@@ -140,6 +144,7 @@ class Session:
                 pupil.journal.add_statistics(statistics)
                 if summary.passed(pupil.trainer.steps):
                     pupil.journal.summarize(summary.last, now - start, self._lessons.tags)
+                    self._lessons.warn_of_unmeasured(self.pupils)
                 if pupil.trainer.steps == pupil.trainer.updated_at:  # so there is next to no experience to store
                     to_examine |= exam.passed(pupil.trainer.steps)
                     if checkpoint.passed(pupil.trainer.steps):
@@ -161,7 +166,21 @@ class Session:
             if limits.seconds is not None and now - start >= limits.seconds:
                 return "time_limit"
 
+    def _awaits_a_behavior(self) -> bool:
+        """One that has steps to go, and hasn't appeared since the run was resumed."""
+        config, names = self._config, []
+        for name, saved in self._checkpoint.absent.items():
+            settings = config.behaviors.get(name, config.default_settings)
+            names += [name] if settings and saved["trainer"]["steps"] < settings.max_steps else []
+        if names and not self._has_said_whom_it_awaits:
+            self._has_said_whom_it_awaits = True
+            logging.getLogger("playfield").info(f"Playing on until {', '.join(names)} appears. Ctrl+C saves and stops.")
+        return bool(names)
+
     def _follow_revision(self) -> None:
+        if self.env.losses != self._losses:
+            self._losses = self.env.losses
+            self.arena.restart()
         if self.env.revision == self._revision:
             return
         self._revision, newcomers = self.env.revision, [name for name in self.env.behaviors if name not in self.pupils]

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
 from playfield.config.document import write_yaml
 from playfield.config.schema import Config, EvolutionSettings
@@ -25,6 +26,7 @@ from playfield.run.scores import TEST_LEVELS, VALIDATION_LEVELS, Exam, unseen
 from playfield.run.session import Session
 from playfield.run.starting import start_critics, starting_policies
 from playfield.run.trainers import build_arena, build_learners, seed_for
+from playfield.run.unity_planning import require_ingredients
 from playfield.spec.errors import PlayfieldError
 
 
@@ -44,10 +46,12 @@ def open_game(plan: Plan, stack: ExitStack) -> Environment:
 def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]:
     """Also returns the behaviors whose auto-encoders have yet to be trained.
 
-    Everything that can be wrong with the request comes up before the folder is touched.
+    Everything that can be wrong with the request comes up before the folder is touched. Unity needs the folder for its
+    logs before it shows its agents, so there the claim is undone if none of them gets a trainer.
     """
     config, game, saving = plan.config, plan.config.game, plan.config.checkpoint_settings
     stack.enter_context(one_torch_thread())
+    last_of_all = stack.enter_context(ExitStack())
     threads = config.torch_settings.threads or 1
 
     env, guessed_count = open_game(plan, stack), game.count
@@ -73,16 +77,26 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
     is_new = not (continuing or config.first_stage)
     to_pretrain = _needing_encoders({name: trainers[name] for name in trainers if is_new and name not in starts})
 
+    if env.is_remote and not continuing:
+        require_ingredients(config)
+    replaces = saving.force and not plan.folder.is_free()
     folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
     session = Session(config, folder, env, arena, trainers, exams, lessons, partial(_recruit, plan, env, folder))
     if env.is_remote:
         env.keep_logs_in(folder.logs)
-        if is_new and not saving.resume:
-            stack.callback(lambda: None if session.pupils else folder.release())
+        if replaces and saving.initialize_from and Path(saving.results_dir, saving.initialize_from) == folder.path:
+            saving.initialize_from = folder.aside.relative_to(saving.results_dir).as_posix()
+        if not saving.resume:
+            last_of_all.callback(_release_if_untrained, folder, session, replaces)
     session.start()
     record_setup(folder, config, plan.changes)
     return session, folder, to_pretrain
+
+
+def _release_if_untrained(folder: RunFolder, session: Session, replaced: bool) -> None:
+    if not (session.pupils or RunFolder(folder.path / FIRST_STAGE).is_run()):
+        folder.release(replaced)
 
 
 def go_on_from(first_stage: RunFolder, config: Config, trainers: Mapping[str, Trainer]) -> None:
@@ -97,6 +111,8 @@ def _recruit(
 ) -> dict[str, Learner]:
     plan.admit_behaviors(names)
     new = [name for name in names if name not in resumed]
+    for name in new if folder.checkpoint.exists() and resumed else ():
+        logging.getLogger("playfield").warning(f"{name} is new to this run, which has trained {', '.join(resumed)}.")
     starts = starting_policies(plan, env, new)
     learners = build_learners(plan.config, env, names, starts)
     start_critics(plan.config, {name: learners[name] for name in starts})

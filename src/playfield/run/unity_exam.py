@@ -34,8 +34,11 @@ def examine_in_unity(
 
     def actor_for(name: str) -> Actor:
         side = side_of(name)
-        has_own = side.team == 0 or side.behavior not in opponent.behaviors if opponent else True
-        is_own = behavior in (name, side.behavior) if behavior else has_own
+        if behavior or not opponent:
+            is_own = behavior in (None, name, side.behavior)
+        else:
+            ours, theirs = (side.behavior in each.behaviors for each in (player, opponent))
+            is_own = ours if ours != theirs else side.team == 0
         seed = launch.env.seed + len(env.behaviors) * len(collector.actors)
         return (player if is_own or not opponent else opponent).actor(env, name, seed, deterministic)
 
@@ -63,6 +66,7 @@ class _Tally:
 
     def __init__(self, wanted: int, players: int) -> None:
         self._wanted, self._players, self._begun = wanted, players, Counter[str]()
+        self._filled: set[str] = set()  # the behaviors that have at some time begun enough
         self._uncounted: set[tuple[str, int]] = set()  # episodes under way, by behavior and agent
         self._heard_at: dict[tuple[str, int], int] = {}  # the counted ones, with the step of their last decision
         self._steps = self._ended_at = self._longest_pause = 0
@@ -71,7 +75,8 @@ class _Tally:
     @property
     def is_complete(self) -> bool:
         """Once one behavior has its episodes. Another may be too rare to wait for."""
-        return not self._heard_at and self._wanted in self._begun.values()
+        is_filled = all(self._begun[name] == self._wanted for name in self._filled)
+        return bool(self._filled) and is_filled and not self._heard_at
 
     def follow(self, collector: Collector) -> None:
         self._steps += bool(collector.steps)
@@ -98,6 +103,8 @@ class _Tally:
             return
         else:
             self._begun[key[0]] += 1
+            if self._begun[key[0]] == self._wanted:
+                self._filled.add(key[0])
         self._heard_at[key] = self._steps
 
     def _give_up_on_the_vanished(self) -> None:

@@ -90,17 +90,6 @@ def test_a_player_before_hybrid_actions_gets_the_old_field(unity):
     assert orders.behaviors[0].actions.each[0].old_actions == [0.5, 1.0]
 
 
-def test_a_scene_that_has_just_reset_is_not_reset_again_unless_its_parameters_change(unity):
-    unity.connect()
-    unity.report(A=[agent(1, 0.5)])
-    unity.env.reset(0)
-    assert unity.env.step({})["A"].decisions.observations[0].tolist() == [[0.5]]
-    assert not unity.waiting.done()
-    unity.env.set_parameters({"size": 3})
-    unity.env.reset(0)
-    assert unity.waiting.result().input.orders.command == RESET
-
-
 def test_a_report_that_crosses_a_reset_is_dropped_but_its_behavior_is_remembered(unity):
     unity.connect()
     assert unity.orders_after({"A": numbered(unity.report(A=[agent(1)])["A"])}).command == STEP
@@ -114,7 +103,7 @@ def test_a_report_that_crosses_a_reset_is_dropped_but_its_behavior_is_remembered
     assert (list(steps), unity.env.behaviors["B"].actions.continuous) == (["B"], 3)
 
 
-def test_a_new_behavior_a_new_team_and_an_editor_that_is_back_each_revise_the_environment(unity):
+def test_new_behaviors_and_teams_are_revisions_and_an_editor_that_is_back_is_a_loss(unity):
     unity.connect()
     revisions = []
     for agents in ({"A": [agent(1)]}, {"A": [agent(2)]}, {"B": [agent(3)]}, {"A_1": [agent(4)]}):
@@ -122,7 +111,7 @@ def test_a_new_behavior_a_new_team_and_an_editor_that_is_back_each_revise_the_en
         revisions.append(unity.env.revision)
         unity.orders_after({name: numbered(step) for name, step in steps.items()})
     unity.connect()
-    assert [*revisions, unity.env.revision] == [1, 1, 2, 3, 4]
+    assert (revisions, unity.env.losses) == ([1, 1, 2, 3], 1)
     assert unity.env.teams("A") == [0, 1]
 
 

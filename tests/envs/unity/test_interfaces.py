@@ -1,13 +1,14 @@
 """A build as a Gymnasium and as a PettingZoo environment."""
 
+import subprocess
+import sys
 from uuid import uuid4
 
 import gymnasium
-import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import parallel_api_test
-from players import free_port, needs_builds
+from players import needs_builds
 from stand_in import make_build, read_log
 
 import playfield
@@ -26,14 +27,14 @@ class Echoes(playfield.SideChannel):
 
 def make(scene, *options, **keywords):
     build = make_build(".", scene, *options)
-    return gymnasium.make("playfield/Unity-v0", build=build, base_port=free_port(), **keywords)
+    return gymnasium.make("playfield/Unity-v0", build=build, **keywords)
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*infinity")
 def test_a_scene_with_one_agent_passes_gymnasiums_checks():
     with make("spot", "--count", 1) as env:
-        check_env(env.unwrapped, skip_close_check=True)
+        check_env(env.unwrapped)
 
 
 def test_episodes_follow_each_other_without_a_reset_of_the_scene_and_channels_work():
@@ -58,21 +59,18 @@ def test_gymnasium_sends_a_crowd_to_pettingzoo():
 
 
 @pytest.mark.filterwarnings("ignore:.*possible_agents")
-def test_agents_that_come_and_go_pass_pettingzoos_checks_and_are_paid_for_their_own_actions():
-    env = playfield.parallel_env(
-        make_build(".", "busy"), base_port=free_port(), parameters={"prize": 2, "late_after": 3}
-    )
+def test_agents_that_come_and_go_are_paid_for_their_own_actions():
+    env = playfield.parallel_env(make_build(".", "busy"), parameters={"prize": 2, "late_after": 3})
     try:
         observations, infos = env.reset()
         rewards = []
         while env.agents:
             actions = {}
             for name in env.agents:
-                choices = [
-                    observations[name][-3:].argmax(),
-                    infos[name].get("action_mask", [0, np.ones(1)])[1].argmax(),
-                ]
-                actions[name] = (observations[name][:1], choices) if name.startswith("Early") else choices
+                seen, is_hybrid = observations[name], name.startswith("Early")
+                drawn = env.action_space(name).sample(infos[name]["action_mask"])
+                choices = [seen[-3:].argmax(), (drawn[1] if is_hybrid else drawn)[1]]
+                actions[name] = (seen[:1], choices) if is_hybrid else choices
                 assert env.observation_space(name).contains(observations[name])
             observations, paid, _, _, infos = env.step(actions)
             rewards += paid.values()
@@ -84,8 +82,16 @@ def test_agents_that_come_and_go_pass_pettingzoos_checks_and_are_paid_for_their_
 
 @pytest.mark.slow
 def test_groups_pass_pettingzoos_checks():
-    env = playfield.parallel_env(make_build(".", "haul", "--count", 2), base_port=free_port())
+    env = playfield.parallel_env(make_build(".", "haul", "--count", 2))
     try:
         parallel_api_test(env, num_cycles=200)
     finally:
         env.close()
+
+
+def test_a_script_that_fails_without_closing_exits_and_takes_its_player_along():
+    make_build(".", "arm", "--count", 1)
+    make = "gymnasium.make('playfield/Unity-v0', build='Game', env_args=['-logFile', 'own.log'])"
+    script = subprocess.run([sys.executable, "-c", f"import gymnasium, playfield; e = {make}; 1 / 0"], timeout=60)
+    assert script.returncode == 1
+    assert read_log("own.log", "exit")

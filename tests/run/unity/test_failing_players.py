@@ -1,3 +1,5 @@
+import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,10 +16,9 @@ pytestmark = [needs_builds, pytest.mark.usefixtures("in_tmp_path")]
 
 def hurry(monkeypatch):
     """Time runs out once the player has written its last line, however slow the machine is."""
-    log = Path("results/run/run_logs/Player-0.log")
 
     def now():
-        now.seconds += 1000 * bool(log.exists() and read_log(log, "fault"))
+        now.seconds += 1000 * any(read_log(log, "fault") for log in Path("results").glob("*/run_logs/Player-0.log"))
         return now.seconds
 
     now.seconds = 0
@@ -50,11 +51,11 @@ def test_a_player_that_never_connects_is_named_and_killed_and_costs_no_earlier_r
     Path("results/run/run_logs").mkdir(parents=True)
     Path("results/run/precious").touch()
     hurry(monkeypatch)
-    for _ in range(2):
+    for run_id in ("run", "other"):
         with pytest.raises(PlayfieldError, match=r"(?s)silent for 60 s before connecting.*never connects, on purpose"):
-            train_on("busy", "--fault", "never-connect", force=True)
-        assert not is_running()
-    assert Path("results/.replaced/run/precious").exists()
+            train_on("busy", "--fault", "never-connect", force=True, run_id=run_id)
+    assert not is_running(run="other")
+    assert Path("results/run/precious").exists()
 
 
 def test_a_program_that_fails_before_its_log_is_quoted():
@@ -82,6 +83,17 @@ def test_restarts_are_limited_and_the_other_players_leave_too():
     with pytest.raises(PlayfieldError, match=r"restarted 1 time\."):
         train_on("busy", "--fault", "die", "--after", 30, max_steps=10**6, unity={"num_envs": 2})
     assert not any(player_log("start", player) and is_running(player) for player in range(2))
+
+
+def test_closing_the_terminal_saves(monkeypatch):
+    monkeypatch.setattr("signal.raise_signal", lambda _: os.kill(os.getpid(), signal.SIGHUP))
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    interrupt_at(monkeypatch, 200)
+    try:
+        assert train_on("busy", max_steps=10**6).ending == "interrupted"
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    assert Path("results/run/checkpoint.safetensors").exists()
 
 
 def test_ctrl_c_saves_and_dismisses_the_player(monkeypatch):

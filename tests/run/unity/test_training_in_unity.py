@@ -84,14 +84,32 @@ def test_a_resumed_run_opens_in_its_lesson_and_keeps_a_behavior_that_stays_away(
     ]
     late = saved()["behaviors"]["Late"]["trainer"]["steps"]
 
-    run = train_on("busy", config=config, resume=True, max_steps=3000, parameters={"late_after": 1e6})
+    longer = {"config": config, "resume": True, "parameters": {"late_after": 1e6}}
+    run = train_on("busy", settings=["behaviors.Early.max_steps=3000"], **longer)
     assert [each["value"] for each in player_log("parameter") if each["name"] == "prize"] == [sent[-1][1]]
-    assert len(player_log("reset")) == 1
     assert (list(run.progress), status()["Late"]["final_checkpoint"]["steps"]) == (["Early"], late)
 
-    run = train_on("busy", config=config, resume=True, max_steps=3500, time_limit=60, parameters={"late_after": 0})
-    assert run.steps < 3600 - late + 3500  # Late went on from where it was, as the next line shows
-    assert late in [each["steps"] for each in status()["Late"]["checkpoints"]][-2:-1]
+    longer["parameters"]["late_after"] = 20
+    run = train_on("busy", settings=[f"behaviors.Late.max_steps={late + 100}"], **longer)  # Early has finished
+    assert run.steps == run.progress["Late"].steps - late >= 100
+    assert len(player_log("reset")) == 1
+
+
+def test_a_lesson_that_waits_on_a_misspelt_behavior_is_mentioned(caplog):
+    config = write(BUSY.read_text(encoding="utf-8") + PARAMETERS.replace("behavior: Late", "behavior: Erly"))
+    train_on("busy", config=config, max_steps=2100)
+    assert caplog.text.count("'Erly', which hasn't appeared. Did you mean 'Early'?") == 1
+
+
+def test_a_run_can_replace_the_one_that_it_starts_from(caplog):
+    caplog.set_level(logging.INFO, "playfield")
+    train_on("busy", max_steps=300)
+    train_on("busy", max_steps=300, force=True, initialize_from="run")
+    assert "Late starts from results/.replaced/run/" in caplog.text
+
+    models = {"model": "results/run/Early.onnx", "against": "results/run/Late.onnx"}
+    scores = playfield.evaluate(**models, env="Game", episodes=200, unity={"base_port": free_port()}).behaviors
+    assert (len(scores["Early?team=0"].episodes), len(scores)) == (200, 2)
 
 
 def test_the_editor_is_waited_for_and_leaving_play_mode_saves_the_run(monkeypatch, caplog):
@@ -126,6 +144,15 @@ def test_self_play_over_the_protocol_changes_teams_rates_and_resumes():
     assert len(resumed["snapshots"]) >= len(pool["snapshots"]) > 5
 
 
+@pytest.mark.parametrize(("settings", "rewards"), [([], {4, -2}), (["self_play={team_change: 1000}"], {4})])
+def test_a_team_that_appears_late_joins_the_game_under_way(settings, rewards):
+    run = train_on("turns:Turns", settings=settings, max_steps=30)
+    (behavior,) = saved()["behaviors"].values()
+    assert len(player_log("reset")) == 1
+    assert set(behavior["journal"]["recent"]) == rewards  # so the first episodes too are whole
+    assert len(behavior["journal"]["recent"]) == run.steps // 3 == 10
+
+
 def test_a_model_is_played_by_inference_and_scored_as_onnx_without_touching_the_run(caplog):
     caplog.set_level(logging.INFO, "playfield")
     train_on("busy", parameters={"late_after": 1e6})
@@ -142,7 +169,8 @@ def test_a_model_is_played_by_inference_and_scored_as_onnx_without_touching_the_
     score = playfield.evaluate("results/run/Early.onnx", **options).behaviors["Early"]
     assert len(score.episodes) == 150
     assert score.reward_mean / score.length_mean > 0.7
-    assert {"event": "engine", "name": "time_scale", "value": 1} in read_log("eval.log")
+    engine = {each["name"]: each["value"] for each in read_log("eval.log", "engine")}
+    assert (engine["time_scale"], engine["capture_frame_rate"]) == (1, 0)
     assert files == {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
 
 
@@ -156,10 +184,20 @@ def test_a_config_may_name_a_build_but_no_other_program():
     make_build("build", "busy")
     plan = make_plan(Request(write("default_settings: {}\nenv_settings: {env_path: build/Game}")))
     assert plan.launch.program == Path("build/Game.x86_64").absolute()
+    assert make_plan(Request("own.yaml", env="unity")).launch.program is None
     Path("build/Game_Data").rmdir()
     with pytest.raises(PlayfieldError, match=r"line 2: build/Game is a program .* add --env build/Game"):
         make_plan(Request("own.yaml"))
     assert make_plan(Request("own.yaml", env="build/Game")).launch.program
+
+
+def test_a_preset_keeps_its_name_and_a_build_named_like_a_game_is_not_taken_for_it():
+    assert make_plan(Request("racer", env="unity")).folder.path == Path("results/racer")
+    make_build(".", "busy").rename("chase.x86_64")
+    Path("Game_Data").rename("chase_Data")
+    with pytest.raises(PlayfieldError, match=r"write \./chase"):
+        make_plan(Request(str(BUSY), env="chase"))
+    assert make_plan(Request(str(BUSY), env="./chase")).launch.program.name == "chase.x86_64"
 
 
 def test_resuming_a_run_of_mlagents_names_the_command_that_works():
@@ -174,6 +212,11 @@ def test_resuming_a_run_of_mlagents_names_the_command_that_works():
     [
         (["racer", "--num-envs", "2"], "--num-envs is for Unity, and the environment is racer"),
         ([str(BUSY), "--env", "Gone.x86_64"], "no Unity build for this system at 'Gone.x86_64'"),
+        ([str(BUSY), "--env", "Builds/Gone"], "no Unity build for this system at 'Builds/Gone'"),
+        ([str(BUSY), "--env", "Gone", "--no-graphics"], "no Unity build for this system at 'Gone'"),
+        ([str(BUSY), "--initialize-from", "gone"], "no run or model at 'gone'"),
+        ([str(BUSY), "--set", "behavioral_cloning.demo_path=gone.demo"], "no demonstration at gone.demo"),
+        ([str(BUSY), "--torch-device", "cuda:99"], "can't use the device cuda:99"),
         ([str(BUSY), "--param", "track=test"], "--param track: Unity's parameters are 32-bit numbers"),
         (["racer-refine", "--env", "unity"], "needs a game that Playfield runs, not Unity. Name a recording with"),
         (["car-racing-evolve", "--env", "unity"], "needs a game that Playfield runs"),

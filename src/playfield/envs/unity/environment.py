@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -32,6 +33,7 @@ logger = logging.getLogger("playfield")
 
 _PATIENCE = 0.1  # seconds, after which a step returns with no news, so that its caller can hear Ctrl+C
 _LEAVING_SECONDS = 5.0
+_running: set["UnityEnvironment"] = set()
 
 
 class UnityEnvironment(Environment):
@@ -73,7 +75,11 @@ class UnityEnvironment(Environment):
 
     @property
     def revision(self) -> int:
-        return len(self._brains) + sum(player.lives for player in self._players)
+        return len(self._brains)
+
+    @property
+    def losses(self) -> int:
+        return sum(player.losses for player in self._players)
 
     def teams(self, behavior: str) -> list[int]:
         return self.troupes[behavior].teams
@@ -103,8 +109,7 @@ class UnityEnvironment(Environment):
             troupe.forget()
         for player in self._players:
             player.reset()
-        self._reports = {player: player.first_report for player in self._players if player.first_report is not None}
-        self._answering = []
+        self._reports, self._answering = {}, []
         return {}
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
@@ -118,23 +123,27 @@ class UnityEnvironment(Environment):
                 player.send(envelope)
         self._answering = []
         self._listen()
-        reports, self._reports = self._reports, {}
-        self._answering = list(reports)
         parts: dict[str, list[Part]] = {}
-        for player, report in reports.items():
+        revision = self.revision
+        for player, report in self._reports.items():
             for each in report.behaviors:
                 if infos := each.agents.each[:]:
                     name, team = self._brains.get(each.name) or self._meet(player, each.name, infos[0])
                     parts.setdefault(name, []).append(Part(player, each.name, team, infos))
+        if self.revision != revision:  # the reports keep until someone has been found to play the newcomers
+            return {}
+        self._answering, self._reports = list(self._reports), {}
         return {name: self.troupes[name].read(own) for name, own in parts.items()}
 
     def close(self) -> None:
         for player in self._players:
             player.dismiss()
         self._deadline = time.monotonic() + _LEAVING_SECONDS
+        _running.discard(self)
         self._stack.close()
 
     def _start(self) -> None:
+        _running.add(self)
         logs = self._logs or Path(self._stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         for index in range(self._launch.env.num_envs):  # all the ports first, in case one is taken
             player = Player(index, self._launch, logs, lambda *call: self._calls.put(call))
@@ -161,7 +170,7 @@ class UnityEnvironment(Environment):
             except Empty:
                 break
             finally:
-                self.waited += (time.perf_counter() - before) * bool(self._brains)
+                self.waited += time.perf_counter() - before
             self._hear(player, call)
         if start - self._watched_at > _PATIENCE and self._calls.empty():
             self._watched_at = start
@@ -207,3 +216,12 @@ class UnityEnvironment(Environment):
         troupe.teams = sorted({*troupe.teams, team})
         self.behaviors[name], self._brains[brain] = troupe.spec, (name, team)
         return name, team
+
+
+def _close_all() -> None:
+    for env in list(_running):
+        env.close()
+
+
+# `atexit` would be too late: Python first waits for the ports' threads, which wait for an answer.
+threading._register_atexit(_close_all)  # type: ignore[attr-defined]

@@ -24,10 +24,10 @@ class UnityEnv(gymnasium.Env[Any, Any]):
     ) -> None:
         self._scene = Scene(build, parameters, side_channels, options)
         self._agent: str | None = None  # while its episode is under way
+        self._next: list[News] | None = None  # after an ending: the decisions that came with it
         first = self._only(self._scene.reset())
         self.observation_space = self._scene.observation_spaces[first.agent]
         self.action_space = self._scene.action_spaces[first.agent]
-        self._next: list[News] | None = None  # after an ending: the decisions that came with it
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """`options` are environment parameters. After an ending Unity has begun the next episode by itself."""
@@ -46,20 +46,14 @@ class UnityEnv(gymnasium.Env[Any, Any]):
         news = self._only(ended or deciding)
         if ended:
             self._agent, self._next = None, deciding
-        return (
-            news.observation,
-            news.reward + news.info.get("group_reward", 0.0),
-            news.terminated,
-            news.truncated,
-            news.info,
-        )
+        return news.observation, news.reward, news.terminated, news.truncated, news.info
 
     def close(self) -> None:
         self._scene.close()
+        self._agent = self._next = None
 
     def _only(self, news: list[News]) -> News:
-        while not news:
-            news = self._scene.step({})[1]
+        news = news or self._scene.next_decisions()
         if len(news) > 1 or self._agent not in (None, news[0].agent):
             self.close()
             raise PlayfieldError("Gymnasium has one agent, and this scene has more. Use playfield.parallel_env.")

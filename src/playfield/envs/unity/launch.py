@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from playfield.config.reading import validate
 from playfield.config.schema import EngineSettings, EnvSettings, Section
+from playfield.envs.catalog import is_environment
 from playfield.envs.unity.builds import find_program
 from playfield.spec.errors import PlayfieldError, suggest
 
@@ -26,8 +27,11 @@ class Launch:
 
     @classmethod
     def of(cls, build: str | None, options: Mapping[str, Any], seed: int = 0) -> "Launch":
-        """Without a config. A `build` of None is the Editor."""
-        return cls(EnvSettings(env_path=build, seed=seed), EngineSettings()).changed(options)
+        """For playing without a config, where a failure isn't to be hidden by a restart. None is the Editor."""
+        # With a capture rate, game time follows the frames and not the clock.
+        engine = EngineSettings(capture_frame_rate=0) if options.get("time_scale") == 1 else EngineSettings()
+        env = EnvSettings(env_path=build, seed=seed, max_lifetime_restarts=0)
+        return cls(env, engine).changed(options)
 
     def changed(self, options: Mapping[str, Any]) -> "Launch":
         """`options` are named as the flags are, with underscores."""
@@ -79,6 +83,8 @@ class Launch:
 
 def refuse_options(env: str, options: Mapping[str, Any]) -> None:
     for name in options:
+        if not is_environment(env):
+            raise PlayfieldError(f"There is no Unity build for this system at '{env}'.")
         raise PlayfieldError(f"--{name.replace('_', '-')} is for Unity, and the environment is {env}.")
 
 

@@ -51,8 +51,6 @@ class UnityParallelEnv(ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[dict[str, Any], Infos]:
         """`options` are environment parameters."""
         deciding = self._scene.reset(seed, options)
-        while not deciding:
-            deciding = self._scene.step({})[1]
         self._living, self._gone = {news.agent: news for news in deciding}, set()
         infos = {news.agent: {**news.info, "decides": True} for news in deciding}
         return {news.agent: news.observation for news in deciding}, infos
@@ -73,7 +71,7 @@ class UnityParallelEnv(ParallelEnv):  # type: ignore[misc]
         self._living = {agent: news for agent, news in everyone.items() if agent not in self._gone}
         return (
             {agent: news.observation for agent, news in everyone.items()},
-            {agent: news.reward + news.info.get("group_reward", 0.0) for agent, news in everyone.items()},
+            {agent: news.reward for agent, news in everyone.items()},
             {agent: news.terminated for agent, news in everyone.items()},
             {agent: news.truncated for agent, news in everyone.items()},
             {agent: {**news.info, "decides": agent in asking} for agent, news in everyone.items()},
@@ -81,6 +79,7 @@ class UnityParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def close(self) -> None:
         self._scene.close()
+        self._living = {}
 
 
 def _without_rewards(news: News) -> News:

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum
 from importlib import metadata
 from pathlib import Path
 
@@ -19,13 +20,23 @@ from playfield.spec.errors import PlayfieldError
 
 logger = logging.getLogger("playfield")
 
-# What it is being waited for: the words for when it fails there, and a likely cause of silence.
-_CONNECTING = ("before connecting", "The scene needs an Agent whose Behavior Type is Default.")
-_STARTING = ("just after connecting", "")
-_RESETTING = ("before any agent asked for a decision", "An Agent needs a Decision Requester, or RequestDecision().")
-_STEPPING = ("in step {steps:,}", "")
 _CAPABILITIES = dict.fromkeys(["basics", "joined_pngs", "channel_mapping", "hybrid_actions", "sets", "groups"], True)
 _HYBRID_ACTIONS = 3  # the minor version that brought them
+
+
+class Stage(Enum):
+    """What a player is being waited for, as the words for a failure there."""
+
+    CONNECTING = "before connecting"
+    STARTING = "just after connecting"
+    RESETTING = "before any agent asked for a decision"
+    STEPPING = "in step {steps:,}"
+
+
+_CAUSES_OF_SILENCE = {
+    Stage.CONNECTING: "The scene needs an Agent whose Behavior Type is Default.",
+    Stage.RESETTING: "An Agent needs a Decision Requester, or RequestDecision().",
+}
 
 
 class Player:
@@ -37,17 +48,17 @@ class Player:
         self._process: Process | None = None
         self._restarted_at: list[float] = []
         self._call: Call | None = None  # that it is waiting in
-        self._stage, self._silent_since, self._steps = _CONNECTING, time.monotonic(), 0
+        self._steps = 0
+        self._enter(Stage.CONNECTING)
         self._must_reset = self._was_missed = False
         self._parameters: dict[str, Value] = {}  # as it was last told
         self.wanted_parameters: dict[str, Value] = {}
         self.outbox = b""  # side-channel frames for its next orders
-        self.first_report: Message | None = None  # after a reset, until it is answered
-        self.lives = 0  # how often its agents have all been lost
+        self.losses = 0  # how often its agents have all been lost
         self.package, self.reads_old_actions = "", False
 
     def start(self) -> None:
-        self._stage, self._silent_since, self._call, self.first_report = _CONNECTING, time.monotonic(), None, None
+        self._enter(Stage.CONNECTING)
         if self._program is None:
             port = self._launch.port(self.index)
             logger.info(f"Listening on port {port}. Start training by pressing the Play button in the Unity Editor.")
@@ -63,18 +74,16 @@ class Player:
         if envelope.header.status == STOP:
             call.reply.put(FAREWELL)
             if self._program is None:
-                raise StoppedError("The Unity Editor left Play mode.")
+                raise StoppedError(self._account("left Play mode", _CAUSES_OF_SILENCE.get(self._stage, "")))
             self._fail("quit")
         elif envelope.output.introduction.protocol and not envelope.output.HasField("report"):
             self._welcome(call, envelope.output.introduction)
-        elif self._stage is _CONNECTING:  # from an earlier life, or meant for an earlier trainer
+        elif self._stage is Stage.CONNECTING:  # from an earlier life, or meant for an earlier trainer
             call.reply.put(FAREWELL)
         else:
             self._call = call
             if self._must_reset:
                 self._send_reset()
-            elif self._stage is _RESETTING:
-                self.first_report = envelope.output.report
             return envelope.output
         return None
 
@@ -93,27 +102,27 @@ class Player:
         envelope.header.status, orders.side_channels = GO_ON, self.outbox
         orders.SetInParent()  # Unity quits if there are none
         self._call.reply.put(envelope.SerializeToString())
-        self._stage, self._steps = (_RESETTING, self._steps) if orders.command else (_STEPPING, self._steps + 1)
-        self._call, self.outbox, self.first_report, self._silent_since = None, b"", None, time.monotonic()
+        self._steps += orders.command != RESET
+        self._enter(Stage.RESETTING if orders.command == RESET else Stage.STEPPING)
+        self.outbox = b""
 
     def reset(self) -> None:
-        """Have the scene start again, unless it just has, and `first_report` is as good as a new one."""
-        is_fresh = self._stage is _RESETTING and self._parameters == self.wanted_parameters and not self.outbox
-        self._must_reset = not is_fresh
-        if self._must_reset and self._call:
+        """Have the scene start again, now or when it next calls."""
+        self._must_reset = True
+        if self._call:
             self._send_reset()
 
     def watch(self) -> None:
         """Notice a death or a silence."""
-        seconds = self._launch.env.timeout_wait
+        seconds, cause = self._launch.env.timeout_wait, _CAUSES_OF_SILENCE.get(self._stage, "")
         is_late = not self._call and time.monotonic() - self._silent_since > seconds
         if self._process and (fate := self._process.fate()):
             self._fail(fate)
         elif self._process and is_late:
-            self._fail(f"was silent for {seconds} s", f"{self._stage[1]} If it is only slow, raise --timeout-wait.")
-        elif is_late and self._stage is not _CONNECTING and not self._was_missed:
+            self._fail(f"was silent for {seconds} s", f"{cause} If it is only slow, raise --timeout-wait.")
+        elif is_late and self._stage is not Stage.CONNECTING and not self._was_missed:
             self._was_missed = True
-            logger.warning(f"{self._account(f'has been silent for {seconds} s', self._stage[1])} Still waiting.")
+            logger.warning(f"{self._account(f'has been silent for {seconds} s', cause)} Still waiting.")
 
     def blame(self, what: str, hint: str = "") -> PlayfieldError:
         last_words = self._process.last_words() if self._process else "Its Console may say more."
@@ -126,12 +135,16 @@ class Player:
         """A build has until then to leave, if it has heard that it should."""
         try:
             if self._process:
-                self._process.stop(0.0 if self._stage is _CONNECTING else max(deadline - time.monotonic(), 0.0))
+                self._process.stop(0.0 if self._stage is Stage.CONNECTING else max(deadline - time.monotonic(), 0.0))
         finally:
             self._port.close()
 
+    def _enter(self, stage: Stage) -> None:
+        """It has been answered, and the wait for it begins."""
+        self._stage, self._silent_since, self._call = stage, time.monotonic(), None
+
     def _account(self, what: str, hint: str) -> str:
-        return f"{self.name} {what} {self._stage[0].format(steps=self._steps)}. {hint.strip()}".strip()
+        return f"{self.name} {what} {self._stage.value.format(steps=self._steps)}. {hint.strip()}".strip()
 
     def _welcome(self, call: Call, introduction: Message) -> None:
         if not (version := re.match(r"1\.(\d{1,9})", introduction.protocol)):
@@ -145,18 +158,15 @@ class Player:
         )
         if self._call:
             self._call.reply.put(FAREWELL)
-        self.lives += self._stage is not _CONNECTING  # the Editor crashed, and is back
-        env, self.package, self.reads_old_actions = (
-            self._launch.env,
-            introduction.package,
-            int(version[1]) < _HYBRID_ACTIONS,
-        )
+        self.losses += self._stage is not Stage.CONNECTING  # the Editor crashed, and is back
+        self.package, self.reads_old_actions = introduction.package, int(version[1]) < _HYBRID_ACTIONS
+        env = self._launch.env
         # A restarted player would otherwise replay its levels, and perhaps its crash.
-        seed = as_seed(env.seed + self.index + self.lives * env.num_envs)
+        seed = as_seed(env.seed + self.index + self.losses * env.num_envs)
         welcome = {"seed": seed, "protocol": PROTOCOL, "package": metadata.version("playfield"), "areas": env.num_areas}
         reply = Envelope(header={"status": GO_ON}, input={"welcome": {**welcome, "capabilities": _CAPABILITIES}})
         call.reply.put(reply.SerializeToString())
-        self._stage, self._silent_since, self._call, self.first_report = _STARTING, time.monotonic(), None, None
+        self._enter(Stage.STARTING)
         self._must_reset = True
         self._parameters, self.outbox = {}, engine_frames(self._launch.engine) + self.outbox
 
@@ -174,10 +184,10 @@ class Player:
             self._call.reply.put(FAREWELL)
         self._process.stop()
         self._process = None
-        if self._stage is _CONNECTING or not self._steps or is_spent:
+        if self._stage is Stage.CONNECTING or not self._steps or is_spent:
             count = len(self._restarted_at)
             raise PlayfieldError(f"{error}\nIt had been restarted {count} time{'s' * (count > 1)}.") if count else error
         logger.warning(f"{error}\nRestarting it.")
         self._restarted_at.append(now)
-        self.lives += 1
+        self.losses += 1
         self.start()

@@ -1,6 +1,7 @@
 """One player, agent by agent: what the Gymnasium and PettingZoo interfaces have in common."""
 
 import os
+import socket
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,8 +10,9 @@ import numpy as np
 from playfield.envs.catalog import UNITY
 from playfield.envs.environment import Steps
 from playfield.envs.spaces import action_space, observation_at, observation_keys, observation_space, write_action
+from playfield.envs.unity.channels import as_seed
 from playfield.envs.unity.environment import UnityEnvironment
-from playfield.envs.unity.launch import Launch
+from playfield.envs.unity.launch import LOOPBACK, Launch
 from playfield.formats.side_channels import SideChannel
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, AgentBatch, Array
@@ -21,7 +23,7 @@ class News(NamedTuple):
 
     agent: str
     observation: Any
-    reward: float  # its own
+    reward: float  # with its group's
     info: dict[str, Any]
     terminated: bool = False
     truncated: bool = False
@@ -37,14 +39,15 @@ class Scene:
     ) -> None:
         """Starts the player, since only its agents' first reports tell their spaces."""
         path = None if build in (None, UNITY) else os.fspath(build or "")
-        self._launch = Launch.of(path, {**options, "max_lifetime_restarts": 0})
+        self._launch = Launch.of(path, {"base_port": _free_port(), **options})
         if self._launch.env.num_envs > 1:
-            raise PlayfieldError("This is one copy of the build. For more, open it again with another base_port.")
+            raise PlayfieldError("This is one copy of the build. For more, open it again.")
         self._parameters, self._channels = dict(parameters or {}), side_channels
         self.observation_spaces: dict[str, Any] = {}  # of every agent so far
         self.action_spaces: dict[str, Any] = {}
         self._kinds: dict[str, tuple[Any, Any, dict[str, list[int]]]] = {}  # by behavior: its spaces, and their keys
-        self._open()
+        self._env: UnityEnvironment = self._unopened()
+        self._untouched: list[News] | None = None  # the first decisions since a reset, until they are answered
         try:
             self.reset()
         except BaseException:
@@ -53,15 +56,22 @@ class Scene:
 
     def reset(self, seed: int | None = None, parameters: Mapping[str, float] | None = None) -> list[News]:
         """Unity takes a seed only as it starts, so a build is started again for one. The Editor keeps its own."""
-        is_fresh = seed == self._launch.env.seed and not self._has_stepped
-        if seed is not None and self._launch.env.env_path and not is_fresh:
+        if seed is not None and self._launch.env.env_path:
+            self._launch = self._launch.changed({"seed": as_seed(seed)})
             self.close()
-            self._launch = self._launch.changed({"seed": seed % 2**31})
-            self._open()
-        self._parameters.update(parameters or {})
-        self._env.set_parameters(self._parameters)
-        self._env.reset(0)
-        return self._wait({})[1]
+        has_messages = any(channel.message_queue for channel in self._channels)
+        if self._untouched is None or parameters or has_messages:
+            self._parameters.update(parameters or {})
+            self._env.set_parameters(self._parameters)
+            self._env.reset(0)
+            self._untouched = self._wait({})[1] or self.next_decisions()
+        return self._untouched
+
+    def next_decisions(self) -> list[News]:
+        """After a step that had none."""
+        while not (deciding := self.step({})[1]):
+            pass
+        return deciding
 
     def step(self, actions: Mapping[str, Any]) -> tuple[list[News], list[News]]:
         """Endings, and decisions. An agent without an action gets zeros, or its first allowed choices."""
@@ -77,33 +87,34 @@ class Scene:
                 if agent in actions:
                     write_action(actions[agent], spec, self.action_spaces[agent], parts[row])
             batches[behavior] = Actions(parts[:, : spec.continuous], parts[:, spec.continuous :].astype(np.int64))
-        self._has_stepped = True
+        self._untouched = None
         return self._wait(batches)
 
     def close(self) -> None:
+        """A `reset` opens it again."""
         self._env.close()
+        self._env, self._untouched = self._unopened(), None
 
-    def _open(self) -> None:
-        self._env = UnityEnvironment(self._launch, by_team=True, side_channels=self._channels)
-        self._has_stepped = False
+    def _unopened(self) -> UnityEnvironment:
+        return UnityEnvironment(self._launch, by_team=True, side_channels=self._channels)
 
     def _wait(self, actions: Mapping[str, Actions]) -> tuple[list[News], list[News]]:
         self._steps: Steps = self._env.step(actions)
         while not self._steps:
             self._steps = self._env.step({})
-        self.statistics = self._env.take_statistics()
+        self._env.take_statistics()  # or they would pile up. A side channel with their id gets them instead
         ended, deciding = [], []
         self._deciding: dict[str, list[str]] = {}
         for behavior, (decisions, endings) in self._steps.items():
-            troupe, branches = self._env.troupes[behavior], self._env.behaviors[behavior].actions.branches
+            troupe, spec = self._env.troupes[behavior], self._env.behaviors[behavior].actions
             if endings:
                 cut = zip(self._news(behavior, endings, troupe.ended_ids), endings.truncated.tolist(), strict=True)
                 ended += [news._replace(terminated=not is_cut, truncated=is_cut) for news, is_cut in cut]
             own = self._news(behavior, decisions, troupe.deciding_ids)
-            if branches:
+            if branches := spec.branches:
                 masks = np.ones((len(own), sum(branches)), bool) if decisions.masks is None else decisions.masks
                 for news, *mask in zip(own, *_by_branch(masks.astype(np.int8), branches), strict=True):
-                    news.info["action_mask"] = tuple(mask)
+                    news.info["action_mask"] = (None, tuple(mask)) if spec.continuous else tuple(mask)
             self._deciding[behavior] = [news.agent for news in own]
             deciding += own
         return ended, deciding
@@ -120,9 +131,15 @@ class Scene:
             if (agent := f"{behavior}?agent_id={number}") not in self.action_spaces:
                 self.observation_spaces[agent], self.action_spaces[agent] = sees, does
             info = {"group": group, "group_reward": group_reward} if group else {}
-            found.append(News(agent, observation_at(row, batch.observations, keys), reward, info))
+            found.append(News(agent, observation_at(row, batch.observations, keys), reward + group_reward, info))
         return found
 
 
 def _by_branch(masks: Array, branches: Sequence[int]) -> list[Array]:
     return np.split(masks, np.cumsum(branches[:-1], dtype=int), axis=1)
+
+
+def _free_port() -> int:
+    """So that a vector environment can open a build many times."""
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return probe.getsockname()[1]
