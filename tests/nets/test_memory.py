@@ -8,6 +8,8 @@ from playfield.config.network import MemorySettings, NetworkSettings
 from playfield.formats.models import Model, Origin
 from playfield.nets.memory import Memory, Recall
 from playfield.nets.policy import Policy, PolicyDesign
+from playfield.nets.senses import Intake
+from playfield.nets.towers import Tower
 from playfield.run.exporting import export_model
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 
@@ -44,6 +46,27 @@ def test_outputs_states_and_gradients_are_pytorchs(cell, way):
     np.testing.assert_allclose(recall.states, last.detach(), atol=1e-5)
     found = [torch.autograd.grad(each, [values, *memory.parameters()], slopes) for each in (actual, expected)]
     torch.testing.assert_close(*found, atol=1e-4, rtol=0)
+
+
+@CELLS
+def test_a_small_tower_runs_compiled_with_the_outputs_states_and_gradients_of_autograd(cell):
+    network, generator = NetworkSettings(hidden_units=12), torch.Generator().manual_seed(0)
+    tower = Tower(Intake(7, [], network), [1.0] * 3, generator, MemorySettings(cell=cell, memory_size=10))
+    for parameter in tower.parameters():
+        parameter.data.normal_(std=0.4, generator=generator)
+    values, slopes = (torch.randn(shape, generator=generator) for shape in [(COUNTS.sum(), 7), (3, COUNTS.sum())])
+    states = torch.randn(1, COUNTS[0], 10, generator=generator).numpy()
+    recalls = [Recall(states.copy(), COUNTS) for _ in range(2)]
+    expected = tower(values, recall=recalls[0])
+
+    tower.forward = None  # which the compiled way has no need of
+    outputs, backward = tower.run(values, recall=recalls[1])
+    np.testing.assert_allclose(outputs, expected.detach(), atol=1e-5)
+    np.testing.assert_allclose(recalls[1].states, recalls[0].states, atol=1e-5)
+    outputs[:] = slopes.numpy()
+    backward(gradients := {parameter: torch.full_like(parameter, torch.nan) for parameter in tower.parameters()})
+    wanted = torch.autograd.grad(expected, list(gradients), slopes)
+    torch.testing.assert_close(tuple(gradients.values()), wanted, atol=1e-4, rtol=1e-4)
 
 
 def recurrent_policy(cell, shared_critic=False):

@@ -48,15 +48,21 @@ def backward(
     """Write the gradients, given those of `forward`'s outputs."""
     slopes = np.ascontiguousarray(output_slopes.T)
     for layer in range(len(hidden), -1, -1):
-        np.dot(slopes.T, hidden[layer - 1, 0] if layer else inputs, weight_gradients[layer])
-        total = bias_gradients[layer]
-        total[:] = 0
-        for row in range(len(slopes)):
-            for unit in range(len(total)):
-                total[unit] += slopes[row, unit]
+        write_gradients(
+            slopes, hidden[layer - 1, 0] if layer else inputs, weight_gradients[layer], bias_gradients[layer]
+        )
         if layer:
             slopes = np.dot(slopes, weights[layer])
             _differentiate(hidden[layer - 1, -1].reshape(-1), slopes.reshape(-1), activation)
+
+
+def write_gradients(slopes: Array, inputs: Array, of_weights: Array, of_biases: Array) -> None:
+    """One layer's, given those of its sums [batch, units]."""
+    np.dot(slopes.T, inputs, of_weights)
+    of_biases[:] = 0
+    for row in range(len(slopes)):
+        for unit in range(len(of_biases)):
+            of_biases[unit] += slopes[row, unit]
 
 
 def forward_with_slopes(

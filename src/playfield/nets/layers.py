@@ -116,9 +116,12 @@ class Perceptron(nn.Module):
 
     def run(self, values: Tensor, *others: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
         """The outputs, and a function that writes the gradients once the outputs have been overwritten with theirs."""
-        if self._compiles and not others and values.is_cpu and values.dtype == torch.float32:
+        if self._can_compile(values, others):
             return self._run_compiled(values.numpy())
         return self._traced(self.forward(values, *others))
+
+    def _can_compile(self, values: Tensor, others: Sequence[Tensor]) -> bool:
+        return self._compiles and not others and values.is_cpu and values.dtype == torch.float32
 
     def _traced(self, outputs: Tensor) -> tuple[Array, Callable[[Gradients], None]]:
         array = outputs.numpy(force=True)

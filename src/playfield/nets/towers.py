@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import cast
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from playfield.config.network import MemorySettings
+from playfield.nets import dense, recurrent
 from playfield.nets.encoders import ImageEncoder
 from playfield.nets.graph import Graph
 from playfield.nets.hyper import HyperLayer
-from playfield.nets.layers import ACTIVATIONS, Dense, Gradients, Perceptron
+from playfield.nets.layers import ACTIVATIONS, Dense, Gradients, Perceptron, kernel
 from playfield.nets.memory import Memory, Recall
 from playfield.nets.senses import Intake, Senses
 from playfield.spec.steps import Array
@@ -32,7 +34,10 @@ class Tower(Perceptron):
         self.memory = Memory(widths[-1], memory, generator) if memory else None
         if intake.goals:
             self.hidden[-1] = HyperLayer(widths[-2], widths[-1], intake.goal_size, generator)
-        self._compiles &= not (memory or intake.goals)
+        self._compiles &= not intake.goals
+        for layer in (self.memory.entering, self.memory.recurring) if self.memory else ():
+            self._weights.insert(-1, layer.weight)
+            self._biases.insert(-1, layer.bias)
 
     @property
     def image_encoders(self) -> list[ImageEncoder]:
@@ -45,9 +50,23 @@ class Tower(Perceptron):
     def run(
         self, values: Tensor, *others: Tensor, recall: Recall | None = None
     ) -> tuple[Array, Callable[[Gradients], None]]:
-        return (
-            self._traced(self.forward(values, *others, recall=recall)) if self.memory else super().run(values, *others)
-        )
+        if not self.memory:
+            return super().run(values, *others)
+        if recall and self._can_compile(values, others):
+            return self._recall_compiled(values.numpy(), recall)
+        return self._traced(self.forward(values, *others, recall=recall))
+
+    def _recall_compiled(self, inputs: Array, recall: Recall) -> tuple[Array, Callable[[Gradients], None]]:
+        weights, biases = self._as_arrays(lambda parameter: parameter)
+        activation, states = dense.ACTIVATIONS.index(self.activation), np.ascontiguousarray(recall.states[0])
+        outputs, kept = kernel(recurrent.forward)(weights, biases, activation, inputs, recall.counts, states)
+        recall.states[0] = states
+
+        def backward(gradients: Gradients) -> None:
+            targets = self._as_arrays(gradients.__getitem__)
+            kernel(recurrent.backward)(weights, activation, inputs, recall.counts, kept, outputs, *targets)
+
+        return outputs, backward
 
     def encode(self, values: Tensor, *others: Tensor) -> Tensor:
         """What the perceptron reads, in the precision of `values`."""

@@ -48,7 +48,7 @@ def play_without_learning(plan: Plan, seconds: float | None) -> tuple[Ending, di
         _send_lessons(plan, env)
         interrupted = stack.enter_context(deferred_interrupts())
         collector, reports = open_cast(env, actor_for, config.env_settings.seed), dict[str, _Report]()
-        start = time.perf_counter()
+        start, losses = time.perf_counter(), 0
         ending: Ending | None = None
         while not ending:
             try:
@@ -58,6 +58,8 @@ def play_without_learning(plan: Plan, seconds: float | None) -> tuple[Ending, di
                 break
             start = start if reports else time.perf_counter()
             env.take_statistics()
+            if env.losses != losses:
+                collector, losses = open_cast(env, actor_for, config.env_settings.seed), env.losses
             for name, own in actions.items():
                 if name not in reports:
                     reports[name] = _Report(name, config.behavior(name).summary_freq)

@@ -254,6 +254,12 @@ class Session:
                 write_generations(self._folder.generations(name), pupil.trainer.history)
 
 
-def _export(model: Model, path: Path) -> None:
-    export_model(model, path)
+def _export(model: Model, path: Path) -> bool:
+    """A failure must not cost the checkpoint that is saved next."""
+    try:
+        export_model(model, path)
+    except PlayfieldError as error:
+        logging.getLogger("playfield").warning(error)
+        return False
     logging.getLogger("playfield").info(f"Exported {path}")
+    return True

@@ -14,9 +14,9 @@ from playfield.run.folder import RunFolder
 
 class ModelShelf:
     def __init__(
-        self, folder: RunFolder, behavior: str, keep: int, export: Callable[[Model, Path], None] | None = None
+        self, folder: RunFolder, behavior: str, keep: int, export: Callable[[Model, Path], bool] | None = None
     ) -> None:
-        """With `export`, each trained model gets an ONNX file too, as in ML-Agents."""
+        """With `export`, each trained model gets an ONNX file too, as in ML-Agents. It says whether it wrote one."""
         self._folder, self._behavior, self._keep, self._export = folder, behavior, keep, export
         self._kept: list[dict[str, Any]] = []
         self._dropped: list[int] = []
@@ -25,8 +25,7 @@ class ModelShelf:
     def add(self, model: Model, reward: float | None) -> None:
         steps = model.origin.steps
         entry = self._save(path := self._folder.model(self._behavior, steps), model, reward)
-        if self._export and steps:
-            self._export(model, exported := path.with_suffix(".onnx"))
+        if self._export and steps and self._export(model, exported := path.with_suffix(".onnx")):
             entry |= {"file_path": self._relative(exported), "auxillary_file_paths": [entry["file_path"]]}  # sic
         self._kept = [*(earlier for earlier in self._kept if earlier["steps"] != steps), entry]
         while 0 < self._keep < len(self._kept):

@@ -10,6 +10,7 @@ from stand_in.faults import FAULTS
 
 import playfield
 from playfield import PlayfieldError
+from playfield.formats.archive import CHECKPOINT, load_archive
 
 pytestmark = [needs_builds, pytest.mark.usefixtures("in_tmp_path")]
 
@@ -83,6 +84,13 @@ def test_restarts_are_limited_and_the_other_players_leave_too():
     with pytest.raises(PlayfieldError, match=r"restarted 1 time\."):
         train_on("busy", "--fault", "die", "--after", 30, max_steps=10**6, unity={"num_envs": 2})
     assert not any(player_log("start", player) and is_running(player) for player in range(2))
+
+
+def test_a_model_that_cannot_be_exported_does_not_cost_the_checkpoint(monkeypatch):
+    monkeypatch.setattr("playfield.run.exporting.TOLERANCE", -1)
+    with pytest.raises(PlayfieldError, match="wasn't written"):
+        train_on("busy", max_steps=300)
+    assert load_archive(Path("results/run/checkpoint.safetensors"), CHECKPOINT)["behaviors"]["Late"]["trainer"]["steps"]
 
 
 def test_closing_the_terminal_saves(monkeypatch):
