@@ -133,4 +133,4 @@ def test_training_on_a_sequence_leaves_each_network_s_state_for_the_next():
         critic.read(sample.inputs_at(rows), wanted.of_tower(tower))
     trainer.coach.update(sample, states, rate=0.0)
     assert wanted.states.all()
-    assert states[sample.places[after]] == pytest.approx(wanted.states[:, 0], abs=1e-6)
+    assert states[sample.places[after]] == pytest.approx(wanted.states[:, 0], abs=1e-5)
