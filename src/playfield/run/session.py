@@ -60,7 +60,10 @@ class Interval:
 
 
 class Session:
-    """A remote environment has no behaviors to begin with. `recruit` makes their trainers as they appear."""
+    """A remote environment has no behaviors to begin with. `recruit` makes their trainers as they appear.
+
+    `record` writes down the settings. It is called only once they have proved to fit the checkpoint.
+    """
 
     def __init__(
         self,
@@ -72,9 +75,11 @@ class Session:
         exams: Mapping[str, Exam],
         lessons: Lessons,
         recruit: Recruit,
+        record: Callable[[], None],
     ) -> None:
         self._config, self._folder, self.env, self.arena = config, folder, env, arena
-        self._trainers, self._exams, self._lessons, self._recruit = dict(trainers), exams, lessons, recruit
+        self._trainers, self._exams, self._lessons = dict(trainers), exams, lessons
+        self._recruit, self._record = recruit, record
         self._checkpoint = Checkpoint(config, folder, arena, lessons.syllabus)
         self._revision, self._losses, self._has_said_whom_it_awaits = env.revision, env.losses, False
         self.began_at: dict[str, int] = {}  # each behavior's steps when this sitting met it
@@ -89,6 +94,8 @@ class Session:
         self._lessons.begin()
         if not exact and not self.env.is_remote:
             self.arena.reset()
+        if not self._checkpoint.absent:
+            self._record()
 
     def wait_for_agents(self, interrupted: Callable[[], bool]) -> None:
         """Start a remote environment, which may take as long as its user does."""
@@ -141,7 +148,7 @@ class Session:
             for name, pupil in self.pupils.items():
                 summary, checkpoint, exam = intervals[name]
                 pupil.journal.add(episodes[name])
-                pupil.journal.add_statistics(statistics)
+                pupil.journal.add_statistics(() if pupil.trainer.finished else statistics)  # it has no more summaries
                 if summary.passed(pupil.trainer.steps):
                     pupil.journal.summarize(summary.last, now - start, self._lessons.tags)
                     self._lessons.warn_of_unmeasured(self.pupils)
@@ -191,6 +198,7 @@ class Session:
             self.pupils[name], self._trainers[name] = pupil, trainer
         assert isinstance(self.arena, League)
         self.arena.admit(trainers)
+        self._record()
 
     def _pupil(self, name: str, trainer: Trainer) -> Pupil:
         """Unity's users expect ML-Agents' lines and files: summaries even on a terminal, and ONNX checkpoints."""

@@ -82,7 +82,8 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
     replaces = saving.force and not plan.folder.is_free()
     folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
-    session = Session(config, folder, env, arena, trainers, exams, lessons, partial(_recruit, plan, env, folder))
+    recruit, record = partial(_recruit, plan, env, folder), partial(record_setup, folder, config, plan.changes)
+    session = Session(config, folder, env, arena, trainers, exams, lessons, recruit, record)
     if env.is_remote:
         env.keep_logs_in(folder.logs)
         if replaces and saving.initialize_from and Path(saving.results_dir, saving.initialize_from) == folder.path:
@@ -90,7 +91,6 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
         if not saving.resume:
             last_of_all.callback(_release_if_untrained, folder, session, replaces)
     session.start()
-    record_setup(folder, config, plan.changes)
     return session, folder, to_pretrain
 
 
@@ -111,14 +111,13 @@ def _recruit(
 ) -> dict[str, Learner]:
     plan.admit_behaviors(names)
     new = [name for name in names if name not in resumed]
-    for name in new if folder.checkpoint.exists() and resumed else ():
+    for name in new if resumed else ():
         logging.getLogger("playfield").warning(f"{name} is new to this run, which has trained {', '.join(resumed)}.")
     starts = starting_policies(plan, env, new)
     learners = build_learners(plan.config, env, names, starts)
     start_critics(plan.config, {name: learners[name] for name in starts})
     if plan.config.first_stage and (earlier := RunFolder(folder.path / FIRST_STAGE)).is_run():
         go_on_from(earlier, plan.config, {name: learners[name] for name in new})
-    record_setup(folder, plan.config, plan.changes)
     for name in names:
         settings = textwrap.indent(write_yaml(plan.config.behavior(name).model_dump(exclude_defaults=True)), "  ")
         logging.getLogger("playfield").info(f"Hyperparameters for behavior name {name}:\n{settings.rstrip()}")

@@ -95,6 +95,13 @@ def test_a_resumed_run_opens_in_its_lesson_and_keeps_a_behavior_that_stays_away(
     assert len(player_log("reset")) == 1
 
 
+def test_a_setting_that_does_not_fit_a_resumed_run_is_not_remembered():
+    train_on("busy", max_steps=300)
+    with pytest.raises(PlayfieldError, match="hidden_units is 32 there and 8 here"):
+        train_on("busy", resume=True, settings=["network_settings.hidden_units=8"])
+    assert train_on("busy", resume=True, max_steps=400).progress["Late"].steps >= 400
+
+
 def test_a_lesson_that_waits_on_a_misspelt_behavior_is_mentioned(caplog):
     config = write(BUSY.read_text(encoding="utf-8") + PARAMETERS.replace("behavior: Late", "behavior: Erly"))
     train_on("busy", config=config, max_steps=2100)
