@@ -124,6 +124,9 @@ class BehaviorSettings(Section):
     behavioral_cloning: CloningSettings | None = Field(default=None, description="Also copy demonstrated actions.")
     teacher: TeacherSettings | None = Field(default=None, description="Copy the game's scripted teacher as it plays.")
     self_play: SelfPlaySettings | None = Field(default=None, description="Play against earlier snapshots.")
+    noise_steps: Number = Field(
+        default=1.0, ge=1, le=10**6, description="Decisions for which exploration keeps its direction; 1 is none."
+    )
     max_steps: Count = Field(default=500000, description="Agent decisions to train for.")
     time_horizon: Count = Field(default=64, description="Longest piece of one agent's trajectory.")
     summary_freq: Count = Field(default=50000, description="Steps between reports.")
@@ -171,6 +174,7 @@ class BehaviorSettings(Section):
     def _check_evolution(self) -> Self:
         parts: dict[tuple[str, ...], object] = {("network_settings", "memory"): self.network_settings.memory}
         parts |= {(key,): getattr(self, key) for key in ("behavioral_cloning", "teacher", "self_play")}
+        parts["noise_steps",] = self.noise_steps > 1
         learned = {("reward_signals", name): signal for name, signal in self.reward_signals if name != "extrinsic"}
         for keys, part in (parts | learned).items():
             if part:

@@ -40,7 +40,8 @@ class PolicyActor(Actor):
         policy, spec = self._policy, self._policy.design.spec
         if not self._deterministic:
             chosen = np.empty((len(decisions), 2, spec.actions.parts), np.float32)
-            choose_actions(policy, decisions, self._random, self._threads, chosen, self.memories)
+            noise = draw_noise(spec.actions, len(decisions), self._random)
+            choose_actions(policy, decisions, noise, self._threads, chosen, self.memories)
             return policy.to_actions(chosen[:, 0])
         require_finite(decisions, spec.sensors)
 
@@ -76,7 +77,7 @@ class RandomActor(Actor):
 def choose_actions(
     policy: Policy,
     decisions: Decisions,
-    random: np.random.Generator,
+    noise: Array,
     threads: int,
     chosen: Array,
     memories: Memories | None = None,
@@ -84,7 +85,6 @@ def choose_actions(
 ) -> Array:
     """`Policy.sample` on several threads. The observations are prepared into `inputs`, if that is given."""
     spec, masks = policy.design.spec, decisions.masks
-    noise = draw_noise(spec.actions, len(decisions), random)
 
     def choose(rows: slice, recall: Recall | None) -> Array:
         observations = [values[rows] for values in decisions.observations]

@@ -4,6 +4,7 @@ import numpy as np
 
 from playfield.learn.actors import choose_actions, require_finite
 from playfield.learn.collector import Actor
+from playfield.learn.noise import Noise
 from playfield.learn.rollout import Rollout
 from playfield.nets.policy import Policy
 from playfield.spec.steps import Actions, Decisions, Step
@@ -14,8 +15,15 @@ _WARM_UP_ROWS, _SHARE_NORMALIZED = 4096, 1 / 16
 
 class Explorer:
     def __init__(
-        self, policy: Policy, capacity: int, random: np.random.Generator, threads: int, critic_memory: int = 0
+        self,
+        policy: Policy,
+        capacity: int,
+        random: np.random.Generator,
+        threads: int,
+        critic_memory: int = 0,
+        noise_steps: float = 1.0,
     ) -> None:
+        self.noise = Noise(policy.design.spec.actions, random, noise_steps)
         self.policy, self.rollout = policy, Rollout(policy, capacity, critic_memory)
         self.teacher: Actor | None = None
         self._random, self._threads, self._sensors = random, threads, policy.design.spec.sensors
@@ -34,7 +42,8 @@ class Explorer:
     def act(self, decisions: Decisions) -> Actions:
         rollout, rows = self.rollout, self.rollout.newest
         inputs, chosen = [column[rows] for column in rollout.inputs], rollout.chosen[rows]
-        values = choose_actions(self.policy, decisions, self._random, self._threads, chosen, rollout.memories, inputs)
+        noise = self.noise.draw(decisions.agents)
+        values = choose_actions(self.policy, decisions, noise, self._threads, chosen, rollout.memories, inputs)
         if self.teacher:
             rollout.labels[rows], rollout.links["labelled"][rows] = (
                 self.policy.to_parts(self.teacher.act(decisions)),

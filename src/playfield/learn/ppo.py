@@ -50,7 +50,7 @@ class PPO:
         critic = self._new_critic(learner, threads)
         self._update = self._update_kind(learner, critic, settings, signals, random, threads, cloned)
         capacity = min(self._buffer_size, settings.max_steps) * 9 // 8
-        self._explorer = Explorer(policy, capacity, random, threads, critic.memory_size)
+        self._explorer = Explorer(policy, capacity, random, threads, critic.memory_size, settings.noise_steps)
         self._explorer.teacher = teacher
         spare = Rollout(policy, capacity, critic.memory_size) if threaded else None
         self._overlap = spare and Overlap(self._explorer, self._update, spare)
@@ -102,6 +102,7 @@ class PPO:
             "weights": weights_of(self.policy),
             **self._update.snapshot(),
             "random": self._random.bit_generator.state,
+            **self._explorer.noise.snapshot(),
             "rollout": self._rollout.snapshot() if with_rollout else None,
         }
 
@@ -117,6 +118,7 @@ class PPO:
     def restore_rollout(self, snapshot: Tree) -> None:
         """Only for games that go on from exactly where they were."""
         self._rollout.restore(snapshot["rollout"])
+        self._explorer.noise.restore(snapshot)
 
     def _new_critic(self, policy: Policy, threads: int) -> Critic:
         return Critic(policy, threads)

@@ -15,6 +15,7 @@ from playfield.learn.collector import Actor
 from playfield.learn.learned import LearnedSignal
 from playfield.learn.losses import scheduled
 from playfield.learn.memories import Memories
+from playfield.learn.noise import Noise
 from playfield.learn.sac.coach import Coach
 from playfield.learn.sac.replay import Replay, Sample
 from playfield.learn.signals import RewardSignal
@@ -75,6 +76,7 @@ class SAC:
         self._cloning = cloning and GuidedCloning(cloning, settings, random)
         self._learned = [signal for signal in signals.values() if isinstance(signal, LearnedSignal)]
         self._memories = Memories(1, design.memory_size) if design.memory_size else None
+        self._noise = Noise(design.spec.actions, random, settings.noise_steps)
         self._paces = {
             "policy": Pace(sac.steps_per_update, sac.buffer_init_steps),
             "signals": Pace(sac.reward_signal_steps_per_update, sac.buffer_init_steps),
@@ -96,7 +98,9 @@ class SAC:
     def act(self, decisions: Decisions) -> Actions:
         chosen = np.empty((len(decisions), 2, self.policy.design.spec.actions.parts), np.float32)
         states = self._memories.of(decisions.agents)[0] if self._memories else None
-        choose_actions(self.policy, decisions, self._random, self._threads, chosen, self._memories)
+        choose_actions(
+            self.policy, decisions, self._noise.draw(decisions.agents), self._threads, chosen, self._memories
+        )
         if not self.finished:
             self.replay.add_actions(decisions, chosen[:, 0], states)
             if self._background:
@@ -143,6 +147,7 @@ class SAC:
             "signals": {name: signal.snapshot() for name, signal in self.signals.items()},
             "cloning": self._cloning and self._cloning.optimizer.snapshot(),
             "random": self._random.bit_generator.state,
+            **self._noise.snapshot(),
             "served": {name: pace.served for name, pace in self._paces.items()},
             "refilling": self._refilling,
             "reviewed": self._reviewed,
@@ -172,6 +177,7 @@ class SAC:
             self.replay.await_again(snapshot["replay"])
         if self._memories:
             self._memories.states = snapshot["memories"].copy()
+        self._noise.restore(snapshot)
 
     def start_from(self, snapshot: Tree) -> None:
         """Take any critics that fit from the trainer that its policy comes from. New ones would mislead it."""
