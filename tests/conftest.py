@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import torch
 from browsers import CHROMIUM, HOW_TO_GET_CHROMIUM
@@ -8,6 +10,12 @@ torch.set_num_threads(1)  # as in a run; test processes would otherwise fight ov
 def pytest_terminal_summary(terminalreporter):
     if not CHROMIUM:
         terminalreporter.write_line(HOW_TO_GET_CHROMIUM)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_trust(tmp_path_factory):
+    """Games that tests name aren't added to the user's list of trusted ones."""
+    os.environ["PLAYFIELD_TRUST_DIR"] = str(tmp_path_factory.mktemp("trusted"))
 
 
 @pytest.fixture

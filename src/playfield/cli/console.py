@@ -7,11 +7,14 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from playfield.run.session import Progress
+
+_is_plain = ContextVar("is_plain", default=False)
 
 
 class _StderrHandler(logging.Handler):
@@ -34,9 +37,19 @@ def logging_to_stderr() -> Iterator[None]:
 
 
 @contextmanager
+def plain_progress() -> Iterator[None]:
+    """Live bars would paint over a debugger's prompt."""
+    token = _is_plain.set(True)
+    try:
+        yield
+    finally:
+        _is_plain.reset(token)
+
+
+@contextmanager
 def progress_display() -> Iterator[Callable[[Mapping[str, "Progress"]], None]]:
     """On a terminal, a bar for each behavior stands in for the periodic summaries."""
-    if not sys.stderr.isatty():
+    if _is_plain.get() or not sys.stderr.isatty():
         yield lambda progress: None
         return
     from rich import progress as rich

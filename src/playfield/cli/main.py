@@ -5,9 +5,10 @@ import gc
 import io
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 from playfield import __version__
-from playfield.cli import check, clone, demo, evaluate, export, listing, report, tournament, train, viewer
+from playfield.cli import check, clone, demo, evaluate, export, listing, new, report, tournament, train, viewer
 from playfield.cli.arguments import INTERRUPTED, Parser
 from playfield.spec.errors import PlayfieldError
 
@@ -20,8 +21,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"playfield {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, check, evaluate, viewer, report, tournament, demo, clone, export, listing):
+    for command in (train, new, check, evaluate, viewer, report, tournament, demo, clone, export, listing):
         command.add_command(commands)
+    parser.set_defaults(no_compile=False)
+    for name in ("train", "eval", "watch", "play"):
+        add = commands.choices[name].add_argument
+        add("--no-compile", action="store_true", help="run the game as plain Python, for a debugger")
     return parser
 
 
@@ -32,10 +37,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if argv is None:
         gc.set_threshold(200_000, 50, 100)  # importing PyTorch spends a fifth of its time collecting nothing
-    from playfield.cli.console import logging_to_stderr
+    from playfield.cli.console import logging_to_stderr, plain_progress
 
     try:
-        with logging_to_stderr():
+        with logging_to_stderr(), ExitStack() as stack:
+            if arguments.no_compile:
+                from playfield.kit.compiling import uncompiled
+
+                stack.enter_context(uncompiled())
+                stack.enter_context(plain_progress())
             return arguments.run(arguments) or 0
     except PlayfieldError as error:
         print(f"Error: {error}", file=sys.stderr)

@@ -13,15 +13,15 @@ def add_command(commands: Commands) -> None:
         description="Watch a model in the browser. With none, choose from the games and your runs.",
     )
     watch.set_defaults(run=run_watch)
-    watch.add_argument("model", nargs="?", metavar="MODEL", help="as for eval, or a game for its own agent")
-    watch.add_argument("--env", help="a game or gym:ID (default: the model's own)")
+    watch.add_argument("model", nargs="?", metavar="MODEL", help="as for eval, or a game or GAME.py for its own agent")
+    watch.add_argument("--env", help="a game, GAME.py or gym:ID (default: the model's own)")
     watch.add_argument("--against", metavar="MODEL", help="watch a match, in which this model has the other side")
     watch.add_argument("--behavior", metavar="NAME", help="MODEL's side")
     watch.add_argument("--deterministic", action="store_true", help="take the likeliest action in place of a sample")
 
     play = commands.add_parser("play", help="play a game by keyboard", description="Play a game in the browser.")
     play.set_defaults(run=run_play)
-    play.add_argument("game", metavar="GAME", help="a game or gym:ID")
+    play.add_argument("game", metavar="GAME", help="a game, GAME.py or gym:ID")
     play.add_argument("--against", metavar="MODEL", help="your opponent, or your rival on the same level")
     play.add_argument("--behavior", metavar="NAME", help="your side")
     play.add_argument("--record", metavar="FILE.demo", help="save each episode that you finish")

@@ -1,7 +1,7 @@
 """The base of every game: a state record, and plain Python functions that play one instance."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
@@ -10,9 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from playfield.config.fields import Whole
 from playfield.kit.art import Art
 from playfield.kit.blending import Motion
-from playfield.kit.controls import Control, Label, plain_action, plain_controls, plain_labels
+from playfield.kit.controls import Control, Label, action_spec, plain_action, plain_controls, plain_labels
 from playfield.kit.scene import DEFAULT_MAX_SHAPES, Scene
-from playfield.spec.behavior import ActionSpec, BehaviorSpec
+from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
+from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
 Record = Any  # a NumPy record, whose fields are known only at run time
@@ -64,8 +65,11 @@ class Game(ABC):
     """
 
     Parameters: ClassVar[type[GameParameters]] = GameParameters
-    players: tuple[Player, ...]
-    fields: ClassVar[list[tuple[Any, ...]]]  # as for `numpy.dtype`; all are zero when `reset` is called
+    players: tuple[Player, ...]  # by default one, whose behavior is named after the class
+    fields: ClassVar[list[tuple[Any, ...]]] = []  # as for `numpy.dtype`; all are zero when `reset` is called
+    observation_size: int = 0  # how many numbers `observe` writes. These two describe every player
+    actions: Sequence[Label] = ()  # each is `continuous` or `discrete`
+    max_episode_steps: int = 0  # truncates an episode, unless it is 0. A parameter of this name does so too
     measures: tuple[str, ...] = ()  # fields reported when an episode ends: one value, or one for each player
     match_parameters: ClassVar[dict[str, Any]] = {}  # what gives it opposing teams, if it has none by default
     steps_per_second: float = 50.0
@@ -79,12 +83,32 @@ class Game(ABC):
     motion: ClassVar[Motion] = Motion()
     playing_camera: ClassVar[int] = 0  # the one that a person starts with
 
+    def __init_subclass__(cls) -> None:
+        if not hasattr(cls, "players"):
+            cls.players = (Player(cls.__name__),)
+
     def __init__(self, parameters: GameParameters) -> None:
         self.parameters = parameters
 
-    @abstractmethod
+    @property
+    def has_script(self) -> bool:
+        return self.script is not Game.script
+
+    @property
+    def has_picture(self) -> bool:
+        return self.draw is not Game.draw
+
+    def require_picture(self) -> None:
+        if not self.has_picture:
+            raise PlayfieldError(f"{type(self).__name__} can't be drawn. Give it a `draw` method.")
+
     def behaviors(self) -> dict[str, BehaviorSpec]:
-        """What each behavior named in `players` senses and does."""
+        """What each behavior named in `players` senses and does. Override it for images, stacks or unlike players."""
+        name = type(self).__name__
+        if not (isinstance(self.observation_size, int) and self.observation_size > 0):
+            raise PlayfieldError(f"{name} needs `observation_size`: how many numbers its `observe` writes.")
+        spec = BehaviorSpec((Sensor("observations", (self.observation_size,)),), action_spec(self.actions, name))
+        return {player.behavior: spec for player in self.players}
 
     def build_levels(self) -> Any:
         """Read-only arrays, or tuples of them, for `world.levels`."""
@@ -93,16 +117,20 @@ class Game(ABC):
     def build_world(self) -> World:
         numbers = {name: value for name, value in self.parameters if isinstance(value, int | float)}
         for name, value in self.parameters:
-            choices = type(self.parameters).model_fields[name].annotation
-            if isinstance(value, str) and get_origin(choices) is Literal:
-                numbers[name] = get_args(choices).index(value)
+            kind = type(self.parameters).model_fields[name].annotation
+            if isinstance(value, str) and get_origin(kind) is Literal:
+                numbers[name] = get_args(kind).index(value)
+            elif kind is float:  # its default may be written as a whole number
+                numbers[name] = float(value)
+        if self.max_episode_steps:
+            numbers.setdefault("max_episode_steps", self.max_episode_steps)
         layout = [(name, np.float32 if isinstance(value, float) else np.int64) for name, value in numbers.items()]
         rules = np.rec.array([tuple(numbers.values())], dtype=np.dtype(layout, align=True))
         return World(rules[0], self.build_levels())
 
     def labels(self, player: int) -> list[Label]:
         """What a viewer calls each part of the player's action."""
-        return plain_labels(self._actions_of(player))
+        return list(self.actions) or plain_labels(self._actions_of(player))
 
     def controls(self, player: int) -> list[Control]:
         """The keys that a person plays with. Override it together with `obey`."""
@@ -138,9 +166,9 @@ class Game(ABC):
         """List what the player's image sensor sees, as `draw` does. The kit makes the pixels."""
 
     @staticmethod
-    @abstractmethod
     def script(state: Record, world: World, player: int, action: Array, /) -> None:
         """Write the scripted player's action."""
+        raise PlayfieldError("This game has no scripted player. Give it a `script` method.")
 
     @staticmethod  # noqa: B027
     def teach(state: Record, world: World, player: int, action: Array, /) -> None:
@@ -156,3 +184,16 @@ class Game(ABC):
     @staticmethod  # noqa: B027
     def draw_rival(state: Record, rival: Record, world: World, scene: Scene, /) -> None:
         """Add to what `draw` listed the ghost of a rival, who plays the same level in a game of its own."""
+
+
+def timed_step(game: Game) -> Callable[[Record, World, Array, Array], int]:
+    """The game's `step`, which also truncates the episode if the game has `max_episode_steps`."""
+    step = game.step
+    if not (game.max_episode_steps or "max_episode_steps" in type(game.parameters).model_fields):
+        return step
+
+    def step_in_time(state: Record, world: World, actions: Array, rewards: Array) -> int:
+        status = step(state, world, actions, rewards)
+        return TRUNCATED if status == PLAYING and 0 < world.rules.max_episode_steps <= state.steps else status
+
+    return step_in_time

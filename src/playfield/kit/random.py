@@ -3,6 +3,7 @@
 So an instance plays the same whatever the batch size or the threads, and a checkpoint can hold its luck.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ def uniform(state: Any, low: float, high: float) -> float:
 def integer(state: Any, count: int) -> int:
     """A whole number in [0, count)."""
     return int(uniform(state, 0.0, count))
+
+
+def normal(state: Any, mean: float, deviation: float) -> float:
+    """A number from a Gaussian, by Box and Muller's method."""
+    radius = math.sqrt(-2.0 * math.log(1.0 - uniform(state, 0.0, 1.0)))
+    return mean + deviation * radius * math.cos(uniform(state, 0.0, math.tau))
 
 
 def draw_from_level(state: Any) -> Any:

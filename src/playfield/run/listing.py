@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from playfield.games import GAMES, presets
+from playfield.games import all_games, presets
 from playfield.run.folder import RunFolder, runs_in
 from playfield.spec.errors import PlayfieldError
 
@@ -12,10 +12,15 @@ from playfield.spec.errors import PlayfieldError
 def list_all(results_dir: str | os.PathLike[str] = "results") -> dict[str, dict[str, str]]:
     """A line about each game, preset and run."""
     return {
-        "games": {name: game.summary for name, game in GAMES.items()},
-        "presets": {name: path.read_text("utf-8").partition("\n")[0].lstrip("# ") for name, path in presets().items()},
+        "games": {name: game.summary for name, game in all_games().items()},
+        "presets": {name: _first_comment(path) for name, path in presets().items()},
         "runs": {str(run.path): describe_run(run) for run in runs_in(Path(results_dir))},
     }
+
+
+def _first_comment(preset: Path) -> str:
+    line = preset.read_text("utf-8", errors="replace").partition("\n")[0]
+    return line.lstrip("# ") if line.startswith("#") else ""
 
 
 def describe_run(run: RunFolder) -> str:

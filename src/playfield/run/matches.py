@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from playfield.config.schema import Sensing
-from playfield.envs.catalog import GYM_PREFIX, game_class, is_compiled, load_game
+from playfield.envs.catalog import game_class, is_compiled, load_game, open_environment
 from playfield.envs.environment import Environment
+from playfield.envs.outside.names import is_outside
 from playfield.envs.teams import SplitEnvironment
 from playfield.learn.collector import Actor
 from playfield.run.players import Player
@@ -15,11 +16,18 @@ from playfield.spec.errors import PlayfieldError, suggest
 
 def match_parameters(env: str) -> dict[str, Any]:
     """What gives the game opposing teams, if it has none by default."""
+    if is_outside(env):
+        from playfield.envs.outside import opening
+
+        return opening.match_parameters(env)
     return dict(game_class(env).match_parameters) if is_compiled(env) else {}
 
 
 def has_teams(env: str, parameters: Mapping[str, Any]) -> bool:
-    return not env.startswith(GYM_PREFIX) and len({player.team for player in load_game(env, parameters).players}) > 1
+    if not is_outside(env):
+        return len({player.team for player in load_game(env, parameters).players}) > 1
+    with open_environment(env, 1, parameters) as game:
+        return game.is_contest
 
 
 class Match(Exam):

@@ -19,8 +19,8 @@ from playfield.run.behavior_names import name_behaviors, name_measured_behaviors
 from playfield.run.first_stage import check_first_stage, first_stage_settings
 from playfield.run.folder import RunFolder, already_exists, latest_run
 from playfield.run.hardware import default_threads
-from playfield.run.provenance import Changes
-from playfield.run.request import Request, demo_settings, find_source, named_environment, naming
+from playfield.run.provenance import Changes, warn_of_edits
+from playfield.run.request import Request, demo_settings, find_source, named_environment, naming, settle_env, spelt_out
 from playfield.run.resuming import earlier_changes, resumed_config
 from playfield.run.unity_planning import require_trainable, settle_launch
 from playfield.spec.errors import PlayfieldError
@@ -65,6 +65,7 @@ class Plan:
 
 
 def make_plan(request: Request) -> Plan:
+    request = spelt_out(request)
     source = find_source(request)
     config = request.load(source, request.settings)
     if request.demo:
@@ -74,6 +75,7 @@ def make_plan(request: Request) -> Plan:
         check_first_stage(config, request.load(source, [*first_stage_settings(config), *request.settings]))
     saving = config.checkpoint_settings
     named_env, build = named_environment(request)
+    settle_env(config, source, named_env)
     resume, force, inference = _modes(request, saving)
     results_dir, run_id, name = naming(request, config)
     if not run_id and (named_env or config.game.env or UNITY) == UNITY and request.target not in presets():
@@ -91,7 +93,9 @@ def make_plan(request: Request) -> Plan:
 
     env = _settle_game(config, changes.env or config.game.env or UNITY, changes.parameters)
     if env not in (request.env, request.target):
-        require_harmless(env, request.target)
+        require_harmless(env, folder.path if resume else request.target)
+    if resume:
+        warn_of_edits(folder, env)
     saving = config.checkpoint_settings
     if not (resume and folder.config.exists()):
         saving.initialize_from = _starting_run(request, saving.initialize_from, results_dir)
@@ -125,7 +129,7 @@ def _modes(request: Request, saving: CheckpointSettings) -> tuple[bool, bool, bo
 def settle_seed_and_threads(config: Config) -> None:
     if config.env_settings.seed < 0:
         config.env_settings.seed = random.randrange(10_000)
-    config.torch_settings.threads = config.torch_settings.threads or default_threads()
+    config.torch_settings.threads = config.torch_settings.threads or default_threads(config.torch_settings.device)
 
 
 def _starting_run(request: Request, written: str | None, results_dir: Path) -> str | None:

@@ -5,13 +5,12 @@ from typing import Any
 
 from playfield.config.reading import load_config
 from playfield.config.schema import Config
-from playfield.envs.catalog import (
-    UNITY,
-)
+from playfield.envs.catalog import UNITY, is_same_game
+from playfield.envs.own_games import preset_beside
 from playfield.formats.mlagents_runs import is_mlagents_run
 from playfield.run.folder import RunFolder
 from playfield.run.provenance import Changes, read_changes
-from playfield.run.request import Request
+from playfield.run.request import Request, settle_env
 from playfield.run.shelf import saved_models
 from playfield.spec.errors import PlayfieldError
 
@@ -36,14 +35,15 @@ def resumed_config(
 ) -> Config:
     """The user's own file is read again, since they may have edited it. Otherwise the run goes on as it was set up."""
     if not folder.config.exists():
-        return request.load(source, changes.settings)
+        return _read_again(source, request, changes, env)
     stored = load_config(folder.config, request.settings)
-    if env not in (None, stored.game.env):
+    if env and not is_same_game(env, stored.game.env):
         raise PlayfieldError(f"{folder.path} was trained on {stored.game.env}, not {env}.")
-    is_own_file = source == Path(request.target)
+    stored.game.env = env or stored.game.env
+    is_own_file = source in (Path(request.target), preset_beside(request.target))
     if not is_own_file and stored.game.env != UNITY:
         return stored
-    config = request.load(source, changes.settings)
+    config = _read_again(source, request, changes, env)
     if not is_own_file:  # a run from a build may go on in the Editor, so Unity's flags aren't kept
         stored.env_settings = config.env_settings.model_copy(update={"seed": stored.env_settings.seed})
         stored.engine_settings = config.engine_settings
@@ -52,4 +52,10 @@ def resumed_config(
         for key in keys:
             if getattr(getattr(config, section), key) in (None, -1):
                 setattr(getattr(config, section), key, getattr(getattr(stored, section), key))
+    return config
+
+
+def _read_again(source: Path | dict[str, Any], request: Request, changes: Changes, env: str | None) -> Config:
+    config = request.load(source, changes.settings)
+    settle_env(config, source, env)
     return config

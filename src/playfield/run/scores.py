@@ -90,9 +90,10 @@ class Exam:
         rounds = math.ceil(episodes / _MOST_AT_ONCE[is_compiled(env)])
         count = math.ceil(episodes / rounds)  # as even as can be, since games that are done play on for nothing
         self.env: Environment = open_environment(env, count, parameters, sensing, threads=threads, locate=locate)
-        self.seed = seed
+        self.seed, count = seed, self.env.own_count or count
         sees = any(sensor.kind == "image" for spec in self.env.behaviors.values() for sensor in spec.sensors)
-        self._plays_once = sees and count == episodes and not self.env.is_contest
+        is_costly = sees or not is_compiled(env)
+        self._plays_once = is_costly and count == episodes and self.env.has_trials and not self.env.is_contest
         self._quotas = [len(range(game, episodes, count)) for game in range(count)]
 
     def play(self, actors: Mapping[str, Actor], abandoned: Callable[[], bool] = lambda: False) -> dict[str, Score]:
@@ -104,6 +105,7 @@ class Exam:
             (behavior, agent): self._quotas[agent % len(self._quotas)]
             for behavior, step in collector.steps.items()
             for agent in step.decisions.agents.tolist()
+            if self._quotas[agent % len(self._quotas)]
         }
         played: dict[str, list[Episode]] = {behavior: [] for behavior in actors}
         waited = 0
@@ -120,4 +122,4 @@ class Exam:
                         waited = 0
                     if left > 1:
                         owed[behavior, episode.agent] = left - 1
-        return {behavior: Score(sorted(episodes, key=lambda e: e.agent)) for behavior, episodes in played.items()}
+        return {behavior: Score(sorted(own, key=lambda e: e.agent)) for behavior, own in played.items() if own}

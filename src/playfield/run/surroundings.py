@@ -10,7 +10,8 @@ from playfield.config.origins import cited
 from playfield.config.schema import Config
 from playfield.config.traps import settings_in_use
 from playfield.config.validation import Complaint, Invalid, validate
-from playfield.envs.catalog import GYM_PREFIX, UNITY, game_class, is_unity
+from playfield.envs.catalog import UNITY, game_class, is_unity
+from playfield.envs.outside.names import is_outside
 from playfield.envs.unity.builds import find_program
 from playfield.envs.unity.launch import EDITOR_PORT
 from playfield.spec.errors import PlayfieldError
@@ -48,9 +49,9 @@ def explain_run(config: Config) -> Topics:
 
 
 def game_errors(config: Config) -> list[Complaint]:
-    """A built-in game checks its own parameters."""
+    """A compiled game checks its own parameters."""
     name = config.game.env
-    if name is None or name.startswith(GYM_PREFIX) or is_unity(name):
+    if name is None or is_outside(name) or is_unity(name):
         return []
     try:
         parameters = game_class(name).Parameters

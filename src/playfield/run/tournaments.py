@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from playfield.config.reading import plain_parameters
+from playfield.envs.catalog import name_of
 from playfield.formats.outputs import check_output_path
 from playfield.learn.ratings import bradley_terry
-from playfield.run.evaluation import choose_game, parameters_to_test
+from playfield.run.choosing import choose_game
+from playfield.run.evaluation import parameters_to_test
 from playfield.run.folder import RunFolder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.matches import Match, has_teams, match_parameters
@@ -87,7 +89,7 @@ class Tournament:
 def tournament(
     run: str | os.PathLike[str],
     *,
-    env: str | None = None,
+    env: object = None,
     episodes: int = 100,
     seed: int = 0,
     parameters: Mapping[str, Any] | None = None,
@@ -107,8 +109,9 @@ def tournament(
     folder, *others = find_runs(os.fspath(run), Path(results_dir))
     if others:
         raise PlayfieldError(f"'{run}' means {1 + len(others)} runs. Choose one, such as {folder.path}.")
+    named = None if env is None else name_of(env)
     with one_torch_thread():
-        result = _hold(folder, env, plain_parameters(parameters), episodes, seed, checkpoints)
+        result = _hold(folder, named, plain_parameters(parameters), episodes, seed, checkpoints)
     if picture is not None:
         from playfield.run.charts import draw_tournament
 

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from playfield.config.reading import plain_parameters
-from playfield.envs.catalog import game_class, is_compiled, is_environment
+from playfield.envs.catalog import game_class, is_compiled, is_environment, is_own, name_of, portable
 from playfield.formats.demo_log import DemoLog
 from playfield.formats.outputs import check_output_path
+from playfield.run.choosing import model_and_game
 from playfield.run.demos import PathLike, claim_demo
 from playfield.run.folder import RunFolder
 from playfield.run.hardware import one_torch_thread
@@ -37,9 +38,9 @@ class Recorded(NamedTuple):
 
 
 def watch(
-    model: PathLike | None = None,
+    model: object = None,
     *,
-    env: str | None = None,
+    env: object = None,
     against: PathLike | None = None,
     behavior: str | None = None,
     parameters: Mapping[str, Any] | None = None,
@@ -60,11 +61,12 @@ def watch(
             raise PlayfieldError("Name a MODEL or a game to watch with those options. The gallery takes none.")
         venue = Venue(Programme(None, Path(results_dir)), seed=seed)
     else:
-        title = os.fspath(model or env or "")
-        name = _model_named(title, results_dir) if model else default_model(title)
-        env = env or (title if is_environment(title) and not _run_of(name) else None)
+        game = None if env is None else name_of(env)
+        title = name_of(model) if model is not None else game or ""
+        name = default_model(title) if model is None else _model_named(title, results_dir)
+        game = game or (title if is_own(title) or (is_environment(title) and not _run_of(name)) else None)
         rival = _model_named(against, results_dir) if against else None
-        entry = Entry(title, name, env, rival, plain_parameters(parameters), _run_of(name), deterministic)
+        entry = Entry(portable(title), name, game, rival, plain_parameters(parameters), _run_of(name), deterministic)
         opening = Choice(entry=CHOSEN, side=behavior)
         if not entry.run or entry.run.read_log("training_status"):  # otherwise the page waits for a checkpoint
             Staging(entry, opening, load_player(name)).close()
@@ -73,7 +75,7 @@ def watch(
 
 
 def play(
-    game: str,
+    game: object,
     *,
     against: PathLike | None = None,
     behavior: str | None = None,
@@ -88,13 +90,14 @@ def play(
     stop: threading.Event | None = None,
 ) -> Recorded | None:
     """Play by keyboard, as `behavior`, until Ctrl+C or `stop`. Returns the recording, if it has an episode."""
-    if not is_environment(game) or is_compiled(game):
-        game_class(game)
+    name = name_of(game)
+    if not is_environment(name) or is_compiled(name):
+        game_class(name)
     path = None if record is None else claim_demo(record, force)
     if path:
         check_output_path(path, "recording", [".demo"])
-    model = _model_named(against, results_dir) if against else default_model(game)
-    entry = Entry(game, model, game, parameters=plain_parameters(parameters), run=_run_of(model))
+    model = _model_named(against, results_dir) if against else default_model(name)
+    entry = Entry(portable(name), model, name, parameters=plain_parameters(parameters), run=_run_of(model))
     opening = Choice(entry=CHOSEN, mode="versus" if against else "play", side=behavior)
     with closing(Staging(entry, opening, load_player(model))) as staging:
         env = staging.table.env
@@ -112,6 +115,8 @@ def play(
 def _model_named(name: PathLike, results_dir: PathLike) -> str:
     """A run's id becomes its path, and the name of a game that no run has becomes that game's own agent."""
     name = os.fspath(name)
+    if is_own(name):
+        return model_and_game(name, None, Path(results_dir))[0]
     if name in ("scripted", "random") or _run_of(name):
         return name
     if _run_of(inside := os.fspath(Path(results_dir, name))):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from playfield.envs.catalog import portable
 from playfield.spec.behavior import Sensor
 from playfield.spec.steps import Array
 from playfield.viewer.knobs import describe_knobs
@@ -23,7 +24,7 @@ def describe_staging(staging: Staging) -> dict[str, Any]:
     game, (table, side) = staging.table.batch and staging.table.batch.game, staging.studied
     return {
         "title": staging.entry.title,
-        "env": staging.env,
+        "env": portable(staging.env),
         "mode": staging.mode,
         "modes": staging.modes,
         "side": staging.behavior,

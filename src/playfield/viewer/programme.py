@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from playfield.games import GAMES, pretrained
+from playfield.games import all_games, posters, pretrained
+from playfield.run.choosing import untrained_player
 from playfield.run.folder import RunFolder, runs_in
 from playfield.run.listing import describe_run
 from playfield.run.players import PRETRAINED_PREFIX
 from playfield.spec.errors import PlayfieldError
 
 CHOSEN = "chosen"  # the id of what the command named
+_GAME = "game:"
 
 
 @dataclass(frozen=True)
@@ -27,26 +29,29 @@ class Entry:
 
 def default_model(env: str) -> str:
     """A game's own pretrained agent, or else its scripted player, or else chance."""
-    return PRETRAINED_PREFIX + env if env in pretrained() else "scripted" if env in GAMES else "random"
+    return PRETRAINED_PREFIX + env if env in pretrained() else untrained_player(env)
 
 
 class Programme:
-    """The built-in games, what the command named, and with a `results_dir` the runs there."""
+    """The built-in and installed games, what the command named, and with a `results_dir` the runs there."""
 
     def __init__(self, chosen: Entry | None, results_dir: Path | None) -> None:
         self._chosen, self._results_dir = chosen, results_dir
 
     def entry(self, name: str) -> Entry:
+        if name.startswith(_GAME) and (game := name.removeprefix(_GAME)) in all_games():
+            return Entry(game, default_model(game), game)  # only now, since an installed one must be imported
         if entry := self._entries().get(name):
             return entry
         raise PlayfieldError("That game or run isn't on offer here. Choose another from the gallery.")
 
     def gallery(self) -> dict[str, Any]:
-        runs = [(name, entry) for name, entry in self._entries().items() if entry.run or name == CHOSEN]
+        runs, pictured = self._entries().items(), posters()
         return {
             "games": [
-                {"id": f"game:{name}", "title": name, "summary": game.summary, "is_solo": bool(game.gymnasium_id)}
-                for name, game in GAMES.items()
+                {"id": _GAME + name, "title": name, "summary": game.summary}
+                | {"is_solo": bool(game.gymnasium_id), "has_poster": name in pictured}
+                for name, game in all_games().items()
             ],
             "runs": [
                 {"id": name, "title": entry.title, "summary": describe_run(entry.run) if entry.run else entry.env or ""}
@@ -56,9 +61,7 @@ class Programme:
         }
 
     def _entries(self) -> dict[str, Entry]:
-        entries = {f"game:{name}": Entry(name, default_model(name), name) for name in GAMES}
-        if self._chosen:
-            entries[CHOSEN] = self._chosen
+        entries = {CHOSEN: self._chosen} if self._chosen else {}
         for run in reversed(runs_in(self._results_dir)) if self._results_dir else ():
             title = run.path.relative_to(self._results_dir or "").as_posix()
             entries[f"run:{title}"] = Entry(title, str(run.path), run=run)

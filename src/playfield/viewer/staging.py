@@ -7,7 +7,7 @@ from typing import Any
 from playfield.envs.catalog import open_environment
 from playfield.formats.demo_log import DemoLog
 from playfield.learn.thoughts import Thinker
-from playfield.run.evaluation import choose_game
+from playfield.run.choosing import choose_game, untrained_player
 from playfield.run.matches import has_teams, match_parameters
 from playfield.run.players import Player, load_player, shared_sensing
 from playfield.run.scores import TEST_LEVELS, unseen
@@ -126,7 +126,7 @@ class Staging:
         player = self._opponent if self._opponent and self._is_away(side) else self.player
         has_some_side = set(player.behaviors) & set(self.behaviors)
         if has_some_side and env.sides[side].behavior not in player.behaviors and not self._is_its_side(side):
-            player = load_player("scripted")
+            player = load_player(untrained_player(self.env))
         thinker = Thinker(player.model_for(env, side).policy) if player.models else None
         title = "Agent" if player.behaviors else player.name.capitalize()
         if self._opponent:  # two agents need telling apart

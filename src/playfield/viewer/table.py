@@ -6,8 +6,10 @@ is a whole step's, as an agent's is.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
+from PIL import Image, ImageDraw
 
 from playfield.envs.compiled import CompiledEnvironment
 from playfield.envs.environment import Environment, Wrapper
@@ -95,6 +97,8 @@ class Table:
         if not self.batch:
             self._picture = self._picture if self.results else self.env.render(WIDTH, HEIGHT)  # it has started again
             return self._picture
+        if not self.batch.game.has_picture:
+            return _notice(f"{type(self.batch.game).__name__} has no draw method, so there is no picture.")
         (state, phase), camera = self.shown(), min(camera, max(len(self.batch.game.cameras) - 1, 0))
         framing = Framing(camera, senses, phase, rival.shown()[0][0] if rival else None)
         return self.batch.renderer.picture(state[0], WIDTH, HEIGHT, framing=framing)
@@ -144,6 +148,13 @@ class Table:
         assert self.batch
         own = tuple(self.env.sides[side])
         return [number for number, each in enumerate(self.batch.game.players) if (each.behavior, each.team) == own]
+
+
+@cache
+def _notice(words: str) -> Array:
+    picture = Image.new("RGB", (WIDTH, HEIGHT), "#10151F")
+    ImageDraw.Draw(picture).text((WIDTH / 2, HEIGHT / 2), words, "#B7C6D6", anchor="mm", font_size=24)
+    return np.asarray(picture)
 
 
 def _batch_of(env: Environment) -> GameBatch | None:

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from playfield.envs.catalog import open_environment
+from playfield.envs.catalog import is_own, name_of, open_environment
 from playfield.formats.files import write_file
 from playfield.formats.outputs import check_output_path
+from playfield.run.choosing import runs_of
+from playfield.run.folder import RunFolder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.matches import has_teams, match_parameters
 from playfield.run.players import Player, load_player
@@ -88,7 +90,7 @@ def report(
     runs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     *,
     output: str | os.PathLike[str] = "report.html",
-    env: str | None = None,
+    env: object = None,
     episodes: int = 100,
     seed: int = 0,
     clips: bool = True,
@@ -96,18 +98,19 @@ def report(
 ) -> Report:
     """Write a page that needs no other file: learning curves, evaluations, tournaments, frames and clips.
 
-    Each of `runs` is a run, a folder of runs, or an id that `--seeds` numbered. `env` is for runs that name none.
+    Each of `runs` is a run, a folder of runs, an id that `--seeds` numbered, or a game's file for all its runs.
+    `env` is for runs that name none.
     """
     check_play(episodes, seed)
     check_output_path(Path(output), "page", (".html",))
     groups = group_runs(_read_runs([runs] if isinstance(runs, str | os.PathLike) else runs, Path(results_dir)))
-    if env is not None:
-        open_environment(env).close()
+    if (named := None if env is None else name_of(env)) is not None:
+        open_environment(named).close()
     with one_torch_thread():
         findings = [Findings(number, group) for number, group in enumerate(groups)]
         for found in findings:
             _read_records(found)
-            _study(found, env, episodes, seed, clips)
+            _study(found, named, episodes, seed, clips)
     result = Report(Path(output), findings, episodes, seed)
     from playfield.run.reports.page import render_page
 
@@ -116,7 +119,7 @@ def report(
 
 
 def _read_runs(names: Sequence[str | os.PathLike[str]], results_dir: Path) -> list[Run]:
-    folders = {run.path.resolve(): run for name in names for run in find_runs(os.fspath(name), results_dir)}
+    folders = {run.path.resolve(): run for name in names for run in _find(os.fspath(name), results_dir)}
     runs = []
     for folder in folders.values():
         if folder.config.exists():
@@ -125,6 +128,14 @@ def _read_runs(names: Sequence[str | os.PathLike[str]], results_dir: Path) -> li
             logging.getLogger("playfield").warning(f"Leaving out {folder.path}, which has no {folder.config.name} yet.")
     if not runs:
         raise PlayfieldError("Name at least one run that has begun training.")
+    return runs
+
+
+def _find(name: str, results_dir: Path) -> list[RunFolder]:
+    if not is_own(name):
+        return find_runs(name, results_dir)
+    if not (runs := runs_of(name_of(name), results_dir)):
+        raise PlayfieldError(f"{results_dir} has no run of {name}. Train it first, or give --results-dir.")
     return runs
 
 

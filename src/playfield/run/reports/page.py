@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jinja2
 
 from playfield import __version__
+from playfield.envs.catalog import portable
 from playfield.run.charts import COLOURS, Line, line_chart, rating_lines, win_rate_colour
 from playfield.run.players import Player
 from playfield.run.reports import clips
@@ -41,6 +42,7 @@ def render_page(report: "Report") -> bytes:
         lstrip_blocks=True,
     )
     templates.filters |= {
+        "portable": portable,
         "colour": _colour,
         "curve_lines": _curve_lines,
         "data_uri": _data_uri,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from playfield.envs.catalog import is_compiled
-from playfield.run.evaluation import choose_game
+from playfield.envs.catalog import is_compiled, is_same_game
+from playfield.run.choosing import choose_game
 from playfield.run.players import Player
 from playfield.run.scores import TEST_LEVELS, unseen
 
@@ -19,7 +19,7 @@ class Setting:
     def of(cls, player: Player, env: str | None) -> "Setting":
         """A report may hold several games, so `env` is only for a model that names none, or names that one."""
         named = player.origin.env if player.origin else None
-        env, origin = choose_game(player, env if named in (None, env) else None)
+        env, origin = choose_game(player, env if env and (named is None or is_same_game(env, named)) else None)
         parameters = (origin.parameters, origin.test_parameters) if origin else ({}, {})
         return cls(env, *parameters)
 

@@ -14,7 +14,7 @@ export function showGallery({ games, runs, opening, lists_runs }) {
   byId("gallery").hidden = false;
 }
 
-function card({ id, title, summary, is_solo }) {
+function card({ id, title, summary, is_solo, has_poster }) {
   const link = (mode, className, ...content) => element("a", { href: addressOf({ entry: id, mode }), className }, ...content);
   const links = [
     link("watch", "button primary", "Watch"),
@@ -24,7 +24,7 @@ function card({ id, title, summary, is_solo }) {
   return element(
     "article",
     { className: "card" },
-    link("watch", "", element("img", { src: `posters/${title}.webp`, alt: `Watch ${title}` })),
+    ...(has_poster ? [link("watch", "", element("img", { src: `posters/${title}.webp`, alt: `Watch ${title}` }))] : []),
     element("h3", {}, capitalised(title)),
     element("p", {}, summary),
     element("div", { className: "buttons" }, ...links),
