@@ -35,6 +35,8 @@ class Environment(ABC):
     demo_noise: Noise = 0.0  # what suits a demonstration by its scripted player
     is_remote = False  # its games run in other processes. It lists a behavior only once that has had an agent
     waited = 0.0  # seconds, for those processes
+    has_trials = True  # whether `start_trials` costs nothing in speed
+    own_count: int | None = None  # of games, if it couldn't have as many as it was asked for
 
     @abstractmethod
     def reset(self, seed: int) -> Steps:
@@ -51,7 +53,7 @@ class Environment(ABC):
 
     @property
     def losses(self) -> int:
-        """Rises when a game has crashed, and its agents are gone without endings. `reset` then."""
+        """Rises when agents are gone without endings, as after a game's crash. `reset` then."""
         return 0
 
     def keep_logs_in(self, folder: Path) -> None:  # noqa: B027
@@ -79,6 +81,9 @@ class Environment(ABC):
                 locate(name),
                 f"{name} can't vary: {self.name} takes parameters only when it is made. Give it one value.",
             )
+
+    def show_as(self, behavior: str, spec: BehaviorSpec) -> None:  # noqa: B027
+        """Before a `reset`: if the behavior's observations can also be read as this model reads them, do so."""
 
     def teams(self, behavior: str) -> list[int]:
         """The teams that the behavior's agents are on, in order."""
@@ -132,6 +137,11 @@ class Wrapper(Environment):
     def __init__(self, inner: Environment) -> None:
         self.inner, self.name, self.demo_noise = inner, inner.name, inner.demo_noise
         self.steps_per_second, self.frame_skip = inner.steps_per_second, inner.frame_skip
+        self.has_trials, self.own_count = inner.has_trials, inner.own_count
+
+    @property
+    def losses(self) -> int:
+        return self.inner.losses
 
     def set_parameters(self, values: Mapping[str, Value], locate: Callable[[str], str] = lambda _: "") -> None:
         self.inner.set_parameters(values, locate)

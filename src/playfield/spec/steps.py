@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from playfield.spec.behavior import ActionSpec
+
 Array = NDArray[Any]
 
 
@@ -78,6 +80,15 @@ class Statistic(NamedTuple):
     tag: str
     value: float
     summary: str  # of a period's values: mean, latest, sum or histogram
+
+
+def random_actions(decisions: Decisions, spec: ActionSpec, random: np.random.Generator) -> Actions:
+    """Drawn evenly from what is allowed."""
+    count, branches = len(decisions), spec.branches
+    lots = random.random((count, sum(branches))) + (0 if decisions.masks is None else decisions.masks)
+    choices = [branch.argmax(1) for branch in np.split(lots, np.cumsum(branches, dtype=int), axis=1)[:-1]]
+    continuous = random.uniform(-1, 1, (count, spec.continuous)).astype(np.float32)
+    return Actions(continuous, np.array(choices, np.int64).reshape(len(branches), count).T)
 
 
 def room_for(table: Array, agents: Array, fill: int = 0, axis: int = -1) -> Array:

@@ -13,7 +13,7 @@ from runs import train_tiny
 import playfield
 from playfield import PlayfieldError
 from playfield.cli.main import main
-from playfield.envs.gymnasium_env import GymnasiumEnvironment
+from playfield.envs.outside.copies import CopiesEnvironment
 from playfield.run.folder import file_name
 from playfield.run.scores import Exam
 
@@ -91,7 +91,7 @@ def test_gymnasium_has_no_levels_and_may_have_no_pictures(monkeypatch):
     def render(*_):
         raise PlayfieldError("pygame is not installed")
 
-    monkeypatch.setattr(GymnasiumEnvironment, "render", render)
+    monkeypatch.setattr(CopiesEnvironment, "render", render)
     run = playfield.train("gym:CartPole-v1", max_steps=64, settings=["game.held_out={}", "game.test=null"]).folder
     playfield.report(run, episodes=2)
     assert re.search("CartPole-v1 has no levels.*No clips: pygame is not installed", Page().text)

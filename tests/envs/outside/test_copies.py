@@ -5,7 +5,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
 from playfield.envs.catalog import open_environment
-from playfield.spec.behavior import ActionSpec
+from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions
 
@@ -130,12 +130,65 @@ def test_a_seed_repeats_and_no_two_copies_start_alike():
         ("Cartpole-v1", {}, "can't make Cartpole-v1.*Did you mean.*CartPole"),
         ("no_such_module:Thing-v0", {}, "No module named 'no_such_module'"),
         ("CartPole-v1", {"gravty": 1}, "unexpected keyword argument 'gravty'"),
-        ("toy/Counter-v0", {"acts": spaces.Box(-np.inf, np.inf)}, "acts in Box.*bounded float Box"),
-        ("toy/Counter-v0", {"acts": spaces.Box(0, 5, dtype=int)}, "acts in Box.*bounded float Box"),
-        ("toy/Counter-v0", {"acts": spaces.Tuple([spaces.Discrete(2)])}, "acts in Tuple"),
+        ("toy/Counter-v0", {"acts": spaces.Dict(say=spaces.Text(5))}, r"takes a Text as action\['say'\]"),
         ("toy/Counter-v0", {"sees": spaces.Sequence(spaces.Discrete(2))}, "observes Sequence.*no fixed size"),
     ],
 )
 def test_what_cannot_be_played_is_explained(env_id, parameters, message):
     with pytest.raises(PlayfieldError, match=message):
         open_environment(f"gym:{env_id}", parameters=parameters)
+
+
+def test_a_mask_in_the_observation_counts_too():
+    sees = spaces.Dict(action_mask=spaces.MultiBinary(2), observation=spaces.Discrete(2))
+    _, decisions = start(sees=sees, shown={"action_mask": np.int8([1, 0]), "observation": 1})
+    assert (decisions.masks.tolist(), decisions.observations[0].tolist()) == ([[True, False]], [[1, 0, 0, 1]])
+
+
+def test_text_is_left_out_with_a_warning(caplog):
+    _, decisions = start(sees=spaces.Dict(goal=spaces.Text(9), at=spaces.Discrete(2)), shown={"goal": "go", "at": 0})
+    assert decisions.observations[0].tolist() == [[1, 0]]
+    assert "leaving out observation['goal'], a Text" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("sees", "shown", "message"),
+    [
+        (spaces.Box(0, 1, (3,)), np.zeros(1), r"gave observation the shape \(1,\), not \(3,\)"),
+        (spaces.Box(0, 1, (3,)), [0, 0, np.inf], r"gave inf as observation\[2\]"),
+        (
+            spaces.Dict(a=spaces.Discrete(3), b=spaces.Box(0, 1, (2, 2))),
+            {"a": 0, "b": [[0, 0], [np.nan, 0]]},
+            r"gave nan as observation\['b'\]\[1\]\[0\]",
+        ),
+        (spaces.Discrete(3), -1, r"-1 is not in Discrete\(3\)"),
+    ],
+)
+def test_an_observation_that_is_wrong_is_named(sees, shown, message):
+    with pytest.raises(PlayfieldError, match=message):
+        start(sees=sees, shown=shown)
+
+
+def test_an_exception_is_shown_at_the_users_line_not_inside_a_library():
+    def log(action):
+        return np.stack([])
+
+    env, _ = start(log=log)
+    with pytest.raises(
+        PlayfieldError, match=r"(?s)failed: ValueError.*test_copies.py.*in log\n +return np.stack"
+    ) as caught:
+        step(env, [[0]])
+    assert len(str(caught.value).splitlines()) == 3
+    assert isinstance(caught.value.__cause__, ValueError)
+
+
+def test_a_model_that_read_an_image_as_a_vector_is_shown_one():
+    sees = spaces.Dict(a=spaces.Discrete(2), eye=spaces.Box(0, 255, (20, 20, 3), np.uint8))
+    shown = sees.sample()
+    env, decisions = start(sees=sees, shown=shown)
+    assert [values.shape for values in decisions.observations] == [(1, 20, 20, 3), (1, 2)]
+    spec = BehaviorSpec((Sensor("observation", (1202,)),), ActionSpec(branches=(2,)))
+    env.show_as("Counter-v0", spec)
+    for each in (env, start(sees=sees, shown=shown, flat_observations=True)[0]):
+        assert each.behaviors["Counter-v0"] == spec
+        assert each.reset(0)["Counter-v0"].decisions.observations[0].tolist() == [spaces.flatten(sees, shown).tolist()]

@@ -1,0 +1,1 @@
+"""Other people's environments: Gymnasium's and PettingZoo's."""
