@@ -22,7 +22,7 @@ from playfield.games import GAMES
 from playfield.kit.batch import GameBatch
 
 STEPS = 1000  # most of a lap, or a hummingbird's episode
-SEED = 0
+SEED = 0  # with which the native batch starts the same episodes as the outside interfaces
 PLAYFIELD = [sys.executable, "-m", "playfield"]
 
 Interface = tuple[Callable[[], object], Callable[[np.ndarray], object]]  # reset, and step with [players, games, values]
@@ -68,7 +68,7 @@ def native(case: Case, count: int, threads: int) -> Interface:
         batch.buffers.actions[:] = actions
         batch.step()
 
-    return lambda: batch.reset(_batch_seed()), step
+    return lambda: batch.reset(SEED), step
 
 
 def vector(case: Case, count: int, threads: int) -> Interface:
@@ -107,20 +107,15 @@ def open_interfaces(case: Case, count: int, threads: int) -> dict[str, Interface
     return interfaces | {"vector": vector(case, count, threads)} | ({"single": single(case)} if count == 1 else {})
 
 
-def _batch_seed() -> int:
-    """What the outside interfaces derive from SEED, so that one recording starts the same episodes in all of them."""
-    return int(np.random.default_rng(SEED).integers(2**63))
-
-
-def record_actions(case: Case, count: int) -> np.ndarray:
+def record_actions(case: Case, count: int, steps: int = STEPS) -> np.ndarray:
     """[steps, players, games, values], made beforehand so that choosing them isn't timed."""
     batch = case.batch(count, os.cpu_count() or 1)
-    shape = (STEPS, *batch.buffers.actions.shape)
+    shape = (steps, *batch.buffers.actions.shape)
     if case.play == "random":  # only games with continuous actions have such a case
         return np.random.default_rng(SEED).random(shape, np.float32) * 2 - 1
     is_discrete = any(spec.actions.branches for spec in batch.behaviors.values())
     recording = np.zeros(shape, np.int64 if is_discrete else np.float32)
-    batch.reset(_batch_seed())
+    batch.reset(SEED)
     for actions in recording:
         actions[:] = batch.buffers.actions[:] = batch.scripted_actions()
         batch.step()

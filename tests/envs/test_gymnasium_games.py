@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector
 
 from playfield import PlayfieldError
+from playfield.games import GAMES
 
 RACER, HUMMINGBIRD = "playfield/Racer-v0", "playfield/Hummingbird-v0"
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
@@ -148,10 +149,14 @@ def test_misuse_is_explained():
         gymnasium.make(HUMMINGBIRD, match=True)
     with pytest.raises(gymnasium.error.ResetNeeded):
         gymnasium.make_vec(RACER, 1).step([AHEAD])
-    with pytest.raises(ValueError, match="NextStep or SameStep"):
-        parked_pair(autoreset_mode=AutoresetMode.DISABLED)
-    with pytest.raises(ValueError, match="reset_mask"):
-        parked_pair().reset(options={"reset_mask": np.array([True, False])})
+    with pytest.raises(ValueError, match="reset_mask must be 2 booleans"):
+        parked_pair().reset(options={"reset_mask": np.array([1, 0])})
+    with pytest.raises(ValueError, match="one for each of the 2 games"):
+        parked_pair().reset(seed=[1, 2, 3])
+    with pytest.raises(gymnasium.error.ResetNeeded, match="all the games once"):
+        gymnasium.make_vec(RACER, 2).reset(options={"reset_mask": np.array([True, False])})
+    with pytest.raises(ValueError, match="multiple of 2"):
+        gymnasium.make_vec(HUMMINGBIRD, 3, match=True)
     with pytest.raises(ValueError, match="num_envs"):
         gymnasium.make_vec(RACER, 0)
     with pytest.raises(PlayfieldError, match="Did you mean 'obstacles'"):
@@ -164,6 +169,13 @@ def test_the_documented_examples_run():
     assert examples
     for example in examples:
         exec(example, {})
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", [listing.gymnasium_id for listing in GAMES.values() if listing.gymnasium_id])
+def test_every_game_passes_the_whole_checker_with_its_defaults(name):
+    check_env(gymnasium.make(name, render_mode="rgb_array").unwrapped)
 
 
 def test_the_tower_passes_the_checker_and_its_frame_skip_sums_the_steps():

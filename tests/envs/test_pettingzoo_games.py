@@ -96,8 +96,6 @@ def test_misuse_is_explained():
     for actions in {"attacker_0": [0, 0]}, STILL | {"referee_0": [0, 0]}:
         with pytest.raises(ValueError, match="an action for each of"):
             started().step(actions)
-    with pytest.raises(ValueError, match=r"gymnasium\.make"):
-        playfield.parallel_env("hummingbird", match=False)
     with pytest.raises(ValueError, match="rgb_array"):
         playfield.parallel_env("chase", render_mode="human")
     with pytest.raises(playfield.PlayfieldError, match="Did you mean 'chase'"):

@@ -8,17 +8,13 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from playfield.envs.catalog import load_game
-from playfield.envs.checked_batch import RENDER_MODES, CheckedBatch
-from playfield.kit.game import ENDED, PLAYING, TRUNCATED
+from playfield.envs.catalog import load_game, name_of
+from playfield.envs.checked_batch import RENDER_MODES, RESET_FIRST, CheckedBatch, Seeds
+from playfield.envs.vector_batch import VectorBatch, reset_mask
+from playfield.kit.game import ENDED, TRUNCATED, Game
 from playfield.spec.steps import Array
 
-
-def _one_player_batch(name: str, count: int, threads: int, parameters: dict[str, Any]) -> CheckedBatch:
-    game = load_game(name, parameters)
-    if len(game.players) > 1:
-        raise ValueError(f"Gymnasium has one player, and this {name} has more. Use playfield.parallel_env.")
-    return CheckedBatch(game, count, threads)
+AnyGame = str | os.PathLike[str] | type[Game]  # built in or installed, a file, or a class
 
 
 class GameEnv(gymnasium.Env[Array, Array]):
@@ -26,15 +22,20 @@ class GameEnv(gymnasium.Env[Array, Array]):
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012  (as Gymnasium declares it)
 
-    def __init__(self, game: str, render_mode: str | None = None, **parameters: Any) -> None:
-        self._batch = _one_player_batch(game, 1, 1, parameters)
-        self.observation_space, self.action_space = self._batch.observation_spaces[0], self._batch.action_spaces[0]
-        self.metadata = {**self.metadata, "render_fps": self._batch.steps_per_second}
-        self.render_mode = render_mode
+    def __init__(self, game: AnyGame, render_mode: str | None = None, **parameters: Any) -> None:
+        loaded = load_game(name_of(game), parameters)
+        if len(loaded.players) > 1:
+            raise ValueError(
+                f"An Env has one player, and this {type(loaded).__name__} has {len(loaded.players)}. "
+                "Use playfield.parallel_env, or gymnasium.make_vec for a row for each player."
+            )
+        self._batch = batch = CheckedBatch(loaded, render_mode=render_mode)
+        self.observation_space, self.action_space = batch.observation_spaces[0], batch.action_spaces[0]
+        self.metadata, self.render_mode = batch.metadata, render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self._batch.start(self.np_random)
+        self._batch.start(seed, self.np_random)
         return self._batch.observation(0), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -45,17 +46,21 @@ class GameEnv(gymnasium.Env[Array, Array]):
         return batch.observation(0), batch.buffers.rewards.item(0), status == ENDED, status == TRUNCATED, info
 
     def render(self) -> Any:
-        return self._batch.picture(0) if self.render_mode == "rgb_array" else None
+        return self._batch.picture(0) if self.render_mode else None
 
 
 class GameVectorEnv(VectorEnv[Array, Array, Array]):
-    """The compiled batch. With `copy=False`, observations are views that the next step overwrites."""
+    """The compiled batch. With `copy=False`, observations are views that the next step overwrites.
+
+    With several players, who must have the same spaces, each is a sub-environment: first the first player of every
+    game, then the second.
+    """
 
     metadata = GameEnv.metadata
 
     def __init__(
         self,
-        game: str,
+        game: AnyGame,
         num_envs: int = 1,
         render_mode: str | None = None,
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
@@ -63,45 +68,45 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         threads: int | None = None,
         **parameters: Any,
     ) -> None:
-        mode = AutoresetMode(autoreset_mode)
-        if mode == AutoresetMode.DISABLED:
-            raise ValueError("The compiled batch resets by itself: autoreset_mode must be NextStep or SameStep.")
-        if num_envs < 1:
-            raise ValueError(f"num_envs must be at least 1, not {num_envs}.")
-        self._batch = batch = _one_player_batch(game, num_envs, threads or os.cpu_count() or 1, parameters)
-        self._same_step, self._copy = mode == AutoresetMode.SAME_STEP, copy
-        self.num_envs, self.render_mode = num_envs, render_mode
-        self.single_observation_space, self.single_action_space = batch.observation_spaces[0], batch.action_spaces[0]
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self.metadata = {**self.metadata, "render_fps": batch.steps_per_second, "autoreset_mode": mode}
+        loaded = load_game(name_of(game), parameters)
+        self._players = players = len(loaded.players)
+        if num_envs % players:
+            raise ValueError(f"Each player is a row, so num_envs must be a multiple of {players}, not {num_envs}.")
+        self._batch = batch = VectorBatch(loaded, num_envs // players, render_mode, autoreset_mode, copy, threads)
+        spaces = list(zip(batch.observation_spaces, batch.action_spaces, strict=True))
+        if spaces.count(spaces[0]) < players:
+            raise ValueError(
+                f"The players of {type(loaded).__name__} have different spaces, so they can't be rows of one array. "
+                "Use playfield.parallel_env with num_envs."
+            )
+        self.num_envs, self.metadata, self.render_mode = num_envs, batch.metadata, render_mode
+        self.single_observation_space, self.single_action_space = spaces[0]
+        self.observation_space, self.action_space = (batch_space(space, num_envs) for space in spaces[0])
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        if options and "reset_mask" in options:
-            raise ValueError("The compiled batch resets all its games together: it takes no reset_mask.")
-        super().reset(seed=seed)
-        self._batch.start(self.np_random)
+    def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        mask = reset_mask(options, self.num_envs)
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        self._batch.restart(seed, self.np_random, None if mask is None else mask.reshape(self._players, -1).any(axis=0))
         return self._observations(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        batch, statuses = self._batch, self._batch.buffers.statuses
-        batch.act(0, actions, slice(None))
-        info = self._report_endings() if batch.step(self._same_step) else {}
-        return self._observations(), batch.buffers.rewards[0].copy(), statuses == ENDED, statuses == TRUNCATED, info
+        batch, rows = self._batch, self.num_envs
+        if not batch.started:
+            raise gymnasium.error.ResetNeeded(RESET_FIRST)
+        batch.writers[0].write(actions, batch.buffers.actions.reshape(rows, -1))
+        if not batch.go_on():
+            terminated, truncated, info = np.zeros(rows, np.bool_), np.zeros(rows, np.bool_), {}
+        else:
+            terminated, truncated = batch.endings()
+            if self._players > 1:
+                terminated, truncated = (np.concatenate([each] * self._players) for each in (terminated, truncated))
+            info = batch.infos(range(self._players))
+        return self._observations(), batch.buffers.rewards.flatten(), terminated, truncated, info
 
     def render(self) -> Any:
-        return tuple(map(self._batch.picture, range(self.num_envs))) if self.render_mode == "rgb_array" else None
+        return self._batch.pictures() * self._players if self.render_mode else None
 
     def _observations(self) -> Array:
-        return self._batch.observation(0, slice(None), copy=self._copy)
-
-    def _report_endings(self) -> dict[str, Any]:
-        ended, info = self._batch.buffers.statuses != PLAYING, {}
-        for name, values in self._batch.measures(np.arange(self.num_envs)).items():
-            info[name], info[f"_{name}"] = values[0] * ended, ended
-        if not self._same_step:
-            return info
-        final_observations = np.full(self.num_envs, None)
-        for instance in np.flatnonzero(ended):
-            final_observations[instance] = self._batch.observation(0, int(instance), ending=True)
-        return {"final_obs": final_observations, "_final_obs": ended, "final_info": info, "_final_info": ended}
+        batch, rows = self._batch, self.num_envs
+        values, images = batch.values.reshape(rows, -1), batch.images
+        return values if images is None else batch.joined(0, values, images.reshape(rows, *images.shape[2:]))

@@ -13,8 +13,6 @@ from gymnasium import spaces
 from playfield.spec.behavior import ActionSpec, BehaviorSpec
 from playfield.spec.steps import Array
 
-_LOW, _HIGH = np.array(-1, np.float32), np.array(1, np.float32)  # NumPy converts plain numbers on every call
-
 
 def observation_keys(spec: BehaviorSpec) -> dict[str, list[int]]:
     """The sensors that make up each part of an observation."""
@@ -46,31 +44,23 @@ def observation_at(row: int, observations: Sequence[Array], keys: dict[str, list
     return parts if len(parts) > 1 else parts.popitem()[1]
 
 
+def joined(observations: Sequence[Array], spec: BehaviorSpec) -> Any:
+    """A batch for each sensor, as a batch of the observation space."""
+    keys = observation_keys(spec)
+    parts = {key: np.concatenate([observations[index] for index in indices], 1) for key, indices in keys.items()}
+    return parts if len(parts) > 1 else parts.popitem()[1]
+
+
+def separated(batch: Any, spec: BehaviorSpec) -> tuple[Array, ...]:
+    """The reverse of `joined`."""
+    keys, sensed = observation_keys(spec), dict[int, Array]()
+    for key, indices in keys.items():
+        edges = np.cumsum([spec.sensors[index].shape[0] for index in indices[:-1]], dtype=np.int64)
+        sensed.update(zip(indices, np.split(batch[key] if len(keys) > 1 else batch, edges, 1), strict=True))
+    return tuple(sensed[index] for index in sorted(sensed))
+
+
 def action_space(spec: ActionSpec) -> spaces.Space[Any]:
     parts: list[spaces.Space[Any]] = [spaces.Box(-1, 1, (spec.continuous,))] if spec.continuous else []
     parts += [spaces.MultiDiscrete(list(spec.branches))] if spec.branches else []
     return spaces.Tuple(parts) if len(parts) > 1 else parts[0]
-
-
-def write_action(actions: Any, spec: ActionSpec, space: spaces.Space[Any], target: Array) -> None:
-    """Into `target`, [..., parts]. Continuous ones are clipped, and any other outside the space is refused."""
-    actions = np.concatenate(actions, axis=-1) if spec.continuous and spec.branches else np.asarray(actions)
-    if actions.shape != target.shape:
-        raise ValueError(f"Expected the shape {target.shape} for actions in {space}, got {actions.shape}.")
-    # Counting is several times quicker than `all` for a few values.
-    if actions.dtype.kind not in "fiub" or np.count_nonzero(np.isfinite(actions)) < actions.size:
-        raise ValueError(f"Actions in {space} must be finite numbers, got {actions}.")
-    if spec.branches:
-        choices = actions[..., spec.continuous :]
-        if not _are_choices(choices, spec.branches):
-            raise ValueError(f"An action is outside {space}.")
-        target[..., spec.continuous :] = choices
-        actions, target = actions[..., : spec.continuous], target[..., : spec.continuous]
-    if spec.continuous:
-        np.maximum(np.minimum(actions, _HIGH), _LOW, out=target)  # and this than `clip`
-
-
-def _are_choices(actions: Array, branches: tuple[int, ...]) -> bool:
-    if actions.dtype.kind == "f" and (actions != np.floor(actions)).any():
-        return False
-    return actions.min() >= 0 and all(actions[..., branch].max() < size for branch, size in enumerate(branches))

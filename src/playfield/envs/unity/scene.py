@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from playfield.envs.actions import writer_for
 from playfield.envs.catalog import UNITY
 from playfield.envs.environment import Steps
-from playfield.envs.spaces import action_space, observation_at, observation_keys, observation_space, write_action
+from playfield.envs.spaces import action_space, observation_at, observation_keys, observation_space
 from playfield.envs.unity.channels import as_seed
 from playfield.envs.unity.environment import UnityEnvironment
 from playfield.envs.unity.launch import LOOPBACK, Launch
@@ -85,7 +86,7 @@ class Scene:
                 )
             for row, agent in enumerate(agents):
                 if agent in actions:
-                    write_action(actions[agent], spec, self.action_spaces[agent], parts[row])
+                    writer_for(spec).write(actions[agent], parts[row])
             batches[behavior] = Actions(parts[:, : spec.continuous], parts[:, spec.continuous :].astype(np.int64))
         self._untouched = None
         return self._wait(batches)
