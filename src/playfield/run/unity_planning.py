@@ -9,6 +9,7 @@ from playfield.config.schema import BehaviorSettings, Config
 from playfield.envs.environment import located
 from playfield.envs.unity.builds import was_built_by_unity
 from playfield.envs.unity.launch import Launch
+from playfield.formats.minari_layout import dataset_exists
 from playfield.run.hardware import require_device
 from playfield.run.players import load_player
 from playfield.run.trainers import SCRIPTED
@@ -64,4 +65,5 @@ def require_ingredients(config: Config) -> None:
 
 def _missing_demo(settings: BehaviorSettings) -> str | None:
     sections = filter(None, [settings.behavioral_cloning, settings.reward_signals.gail])
-    return next((each.demo_path for each in sections if not Path(each.demo_path).exists()), None)
+    paths = (each.demo_path for each in sections)
+    return next((path for path in paths if not (Path(path).exists() or dataset_exists(path))), None)
