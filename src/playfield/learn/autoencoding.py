@@ -12,7 +12,8 @@ from playfield.envs.environment import Environment
 from playfield.learn.actors import RandomActor
 from playfield.learn.collector import Actor, Collector
 from playfield.learn.losses import scheduled
-from playfield.learn.optimizer import Optimizer, minibatches_of
+from playfield.learn.optimizer import Optimizer
+from playfield.learn.sequences import minibatches_of
 from playfield.nets.autoencoder import Autoencoder
 from playfield.nets.encoders import ImageEncoder
 from playfield.nets.layers import Dense

@@ -30,10 +30,11 @@ class Critic:
     def estimate(self, rollout: Rollout) -> Array:
         """The values, [rows, signals]."""
         policy, missing = self._policy, np.flatnonzero(~rollout.links["valued"][: rollout.size])
+        chunk = _VALUE_CHUNK if policy.device.type == "cpu" else 4 * policy.design.chunk  # each is a wait for a GPU
 
         def fill_in(part: slice) -> None:
-            for start in range(part.start, part.stop, _VALUE_CHUNK):
-                rows = missing[start : min(start + _VALUE_CHUNK, part.stop)]
+            for start in range(part.start, part.stop, chunk):
+                rows = missing[start : min(start + chunk, part.stop)]
                 rollout.values[rows] = policy.values(rollout.inputs_at(rows), rollout.recall_at(rows)).T
 
         map_slices(fill_in, len(missing), self._threads, rows_per_thread(policy.design.multiplications))

@@ -22,6 +22,15 @@ class Minibatch(NamedTuple):
     returns: Array  # [all rows, signals]
 
 
+class Weights(NamedTuple):
+    """What shapes the policy's loss in one update."""
+
+    epsilon: float
+    joint_ratio: bool
+    beta: float
+    taught: float  # the share that is imitation of a teacher
+
+
 def clipped_surrogate(log_ratio: float, advantage: float, epsilon: float) -> tuple[float, float]:
     """-min(r A, clip(r, 1 - epsilon, 1 + epsilon) A) for r = exp(`log_ratio`), and its derivative by `log_ratio`."""
     # The minimum is r A with r held below 1 + epsilon where A is positive, and above 1 - epsilon where it is negative.

@@ -17,11 +17,13 @@ from torch import Tensor, nn
 from playfield.config.schema import PPOSettings
 from playfield.formats.archive import Tree
 from playfield.kit.threads import map_slices
+from playfield.learn.flat import flatten, spans_of
 from playfield.nets.layers import Gradients, as_type, kernel
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
+MUON_SCALE = 0.2  # times the root of a matrix's longer side, it makes a step as large as Adam's
 _BETA2, _EPSILON = 0.999, 1e-8
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al., 2024
 _MULTIPLIES_PER_THREAD = 8_000_000  # less takes about as long as waking a thread
@@ -36,6 +38,11 @@ Differentiate = Callable[[slice, Gradients], Sequence[float]]
 
 class DivergenceError(PlayfieldError):
     """The weights can no longer be trusted, so they must not replace saved ones."""
+
+
+def require_finite_norm(norm: float) -> None:
+    if not math.isfinite(norm):
+        raise DivergenceError("Training diverged: the gradient isn't finite. Try a lower learning_rate.")
 
 
 def rows_per_thread(multiplications: int) -> int:
@@ -89,7 +96,7 @@ class Optimizer:
         self._muon, self._weight_decay = muon, weight_decay
         self._momentum, self._max_grad_norm, self._threads = momentum, max_grad_norm, threads
         self._parameters = list(module.parameters())
-        self._flat, self._spans = _flatten(self._parameters), _spans_of(self._parameters)
+        self._flat, self._spans = flatten(self._parameters), spans_of(self._parameters)
         self._one_pass = one_pass and self._flat.is_cpu and not muon
         self._fewest_rows = rows_per_thread(3 * max(len(self._flat), multiplications))
         self._matrices = [(self._spans[matrix], matrix.shape) for matrix in hidden]
@@ -105,7 +112,7 @@ class Optimizer:
         if part is not None:
             assert not self._matrices
             twin._parameters, twin._flat, twin._buffers = list(part.parameters()), self.weights_in(part), {}
-            twin._spans = _spans_of(twin._parameters)
+            twin._spans = spans_of(twin._parameters)
         twin._forget()
         return twin
 
@@ -160,35 +167,25 @@ class Optimizer:
 
     def _step(self, gradient: Tensor, rate: float) -> None:
         norm = math.sqrt(gradient.dot(gradient))
-        if not math.isfinite(norm):
-            raise DivergenceError("Training diverged: the gradient isn't finite. Try a lower learning_rate.")
+        require_finite_norm(norm)
         if self._max_grad_norm and norm > self._max_grad_norm:
             gradient *= self._max_grad_norm / norm
-        self._steps += 1
-        # Both corrections for bias are folded into the rate, which saves two passes.
-        correction = math.sqrt(1 - _BETA2**self._steps)
-        corrected_rate = rate * correction / (1 - self._momentum**self._steps)
+        corrected_rate, epsilon = self._count_step(rate)
 
         def adam_steps(part: slice) -> None:
             for piece in range(part.start, part.stop):
                 span = slice(piece * _CACHED_WEIGHTS, (piece + 1) * _CACHED_WEIGHTS)
-                slopes, mean, square = gradient[span], self._mean[span], self._square[span]
-                mean.lerp_(slopes, 1 - self._momentum)
-                deviation = square.lerp_(slopes.square(), 1 - _BETA2).sqrt().add_(_EPSILON * correction)
-                if self._muon:
-                    deviation += self._left_to_muon[span]
-                self._flat[span].addcdiv_(mean, deviation, value=-corrected_rate)
+                self._flat[span].addcdiv_(*self._move_moments(gradient, span, epsilon), value=-corrected_rate)
 
         def compiled_steps(part: slice) -> None:
             span = slice(part.start * _CACHED_WEIGHTS, part.stop * _CACHED_WEIGHTS)
             arrays = (each.numpy()[span] for each in (self._flat, gradient, self._mean, self._square))
-            kernel(_adam)(*arrays, np.array([self._momentum, corrected_rate, _EPSILON * correction], np.float32))
+            kernel(_adam)(*arrays, np.array([self._momentum, corrected_rate, epsilon], np.float32))
 
         def orthogonal_steps(matrices: slice) -> None:
             for span, shape in self._matrices[matrices]:
-                ahead = gradient[span].lerp(self._mean[span], self._momentum).view(shape)  # Nesterov's momentum
-                ahead = as_type(ahead, self._precision) if min(shape) > _SMALL_SIDE else ahead
-                self._flat[span].view(shape).sub_(orthogonalize(ahead), alpha=rate * 0.2 * math.sqrt(max(shape)))
+                size = rate * MUON_SCALE * math.sqrt(max(shape))
+                self._flat[span].view(shape).sub_(self._orthogonal(gradient, span, shape), alpha=size)
 
         for span, _ in self._matrices if self._weight_decay else ():
             self._flat[span] *= 1 - rate * self._weight_decay
@@ -198,31 +195,22 @@ class Optimizer:
             map_slices(orthogonal_steps, len(self._matrices), self._threads)
         torch.autograd.graph.increment_version(self._parameters)  # they don't know that the flat buffer is theirs
 
+    def _count_step(self, rate: float) -> tuple[float, float]:
+        """Adam's rate and epsilon for it. Both corrections for bias are folded into those, which saves two passes."""
+        self._steps += 1
+        correction = math.sqrt(1 - _BETA2**self._steps)
+        return rate * correction / (1 - self._momentum**self._steps), _EPSILON * correction
 
-class Follower:
-    """Keeps a module's parameters at a moving average of the flat `leader`, from the same weights on."""
+    def _move_moments(self, gradient: Tensor, span: slice, epsilon: float | Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the mean, and what Adam divides it by."""
+        slopes, mean, square = gradient[span], self._mean[span], self._square[span]
+        mean.lerp_(slopes, 1 - self._momentum)
+        deviation = square.lerp_(slopes.square(), 1 - _BETA2).sqrt().add_(epsilon)
+        return mean, deviation.add_(self._left_to_muon[span]) if self._muon else deviation
 
-    def __init__(self, module: nn.Module, leader: Tensor) -> None:
-        self._parameters, self._leader = list(module.parameters()), leader
-        self._flat = _flatten(self._parameters)
-        self.follow(1.0)
-
-    def follow(self, share: float) -> None:
-        self._flat.lerp_(self._leader, share)
-        torch.autograd.graph.increment_version(self._parameters)
-
-
-def _spans_of(parameters: Sequence[nn.Parameter]) -> dict[nn.Parameter, slice]:
-    edges = itertools.accumulate((parameter.numel() for parameter in parameters), initial=0)
-    return dict(zip(parameters, itertools.starmap(slice, itertools.pairwise(edges)), strict=True))
-
-
-def _flatten(parameters: Sequence[nn.Parameter]) -> Tensor:
-    """Move them into one buffer."""
-    flat = torch.cat([parameter.detach().reshape(-1) for parameter in parameters])
-    for parameter, span in _spans_of(parameters).items():
-        parameter.data = flat[span].view_as(parameter)
-    return flat
+    def _orthogonal(self, gradient: Tensor, span: slice, shape: torch.Size) -> Tensor:
+        ahead = gradient[span].lerp(self._mean[span], self._momentum).view(shape)  # Nesterov's momentum
+        return orthogonalize(as_type(ahead, self._precision) if min(shape) > _SMALL_SIDE else ahead)
 
 
 def optimizer_for(
@@ -231,9 +219,10 @@ def optimizer_for(
     threads: int,
     network: nn.Module | None = None,
     hidden: Sequence[nn.Parameter] = (),
+    kind: type[Optimizer] = Optimizer,
 ) -> Optimizer:
     """For the policy, or else for a `network` that works beside it and has these `hidden` matrices."""
-    return Optimizer(
+    return kind(
         policy if network is None else network,
         policy.hidden_weights() if network is None else hidden,
         muon=settings.optimizer == "muon",
@@ -244,9 +233,3 @@ def optimizer_for(
         multiplications=policy.design.multiplications,
         precision=policy.precision,
     )
-
-
-def minibatches_of(rows: Array, size: int, random: np.random.Generator) -> Array:
-    """Shuffled rows, [minibatches, size]. What is left over is dropped: a tiny minibatch would step far on noise."""
-    size = min(size, len(rows))
-    return random.permutation(rows)[: len(rows) // size * size].reshape(-1, size)

@@ -4,7 +4,6 @@ import numpy as np
 
 from playfield.config.network import MemorySettings
 from playfield.kit.compiling import compiled
-from playfield.learn.optimizer import minibatches_of
 from playfield.spec.steps import Array
 
 
@@ -60,6 +59,12 @@ class Sequences:
     def _next_starts(self, rows: Array, places: Array) -> Array:
         starts = np.append(np.flatnonzero(self._places[rows] == 0), len(rows))
         return starts[np.searchsorted(starts, places)]
+
+
+def minibatches_of(rows: Array, size: int, random: np.random.Generator) -> Array:
+    """Shuffled rows, [minibatches, size]. What is left over is dropped: a tiny minibatch would step far on noise."""
+    size = min(size, len(rows))
+    return random.permutation(rows)[: len(rows) // size * size].reshape(-1, size)
 
 
 def _number(rows: Array, following: Array, longest: int) -> tuple[Array, Array]:

@@ -1,8 +1,7 @@
 """Learn from one rollout: PPO's passes over it, or A2C's one step."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,28 +11,22 @@ from playfield.kit.compiling import compiled
 from playfield.learn.advantages import generalized_advantages
 from playfield.learn.cloning import Cloning, GuidedCloning
 from playfield.learn.critics import Critic
-from playfield.learn.losses import Minibatch, policy_loss, scheduled, value_loss
-from playfield.learn.optimizer import optimizer_for
+from playfield.learn.cuda.descent import QueuedDescent
+from playfield.learn.cuda.optimizer import QueuedOptimizer
+from playfield.learn.losses import Minibatch, Weights, policy_loss, scheduled, value_loss
+from playfield.learn.optimizer import Optimizer, optimizer_for
 from playfield.learn.rollout import Rollout
 from playfield.learn.sequences import Sequences
 from playfield.learn.signals import RewardSignal
 from playfield.learn.teaching import teacher_loss
 from playfield.nets.layers import Gradients
 from playfield.nets.policy import Policy
+from playfield.nets.transfers import is_queued
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.steps import Array
 
 Figures = dict[str, float]  # by TensorBoard tag
 _NO_CLIPPING = 1e9
-
-
-class Weights(NamedTuple):
-    """What shapes the policy's loss in one update."""
-
-    epsilon: float
-    joint_ratio: bool
-    beta: float
-    taught: float  # the share that is imitation of a teacher
 
 
 class ClippedUpdate:
@@ -52,10 +45,14 @@ class ClippedUpdate:
         assert isinstance(settings.hyperparameters, PPOSettings)
         self.policy, self.critic, self._settings, self._signals = policy, critic, settings, signals
         self._ppo, self._random = settings.hyperparameters, random
-        self._optimizer = optimizer_for(policy, self._ppo, threads)
+        kind = QueuedOptimizer if is_queued(policy.device) else Optimizer
+        self._optimizer = optimizer_for(policy, self._ppo, threads, kind=kind)
         self._cloning = cloned and GuidedCloning(Cloning(policy, cloned, self._optimizer.twin()), settings, random)
         self._advantages = compiled(generalized_advantages)
         self._policy_loss, self._value_loss = compiled(policy_loss), compiled(value_loss)
+        self._descend = self._descend_compiled
+        if isinstance(self._optimizer, QueuedOptimizer):
+            self._descend = QueuedDescent(policy, self._optimizer, settings, self._weights(0).joint_ratio).run
 
     def run(self, rollout: Rollout, began: int) -> Figures:
         """`began` is the step at which the rollout did. The critic must have reviewed it."""
@@ -64,11 +61,9 @@ class ClippedUpdate:
         weights, (everything, figures) = self._weights(began), self._targets(rollout, rows)
         sequences = Sequences(rows, rollout.links["following"][: rollout.size], self.policy.design.network.memory)
 
-        minibatches, history = self._minibatches(sequences), []
-        for each in minibatches:
-            differentiate = partial(self._differentiate, rollout, everything, weights, partial(sequences.packed, each))
-            history.append(self._optimizer.descend(differentiate, len(each), rate, sequences.fewest_rows))
-        surrogate, value_error, entropy, imitation = np.transpose(history)
+        minibatches = self._minibatches(sequences)
+        history = self._descend(rollout, everything, weights, sequences, minibatches, rate)
+        surrogate, value_error, entropy, imitation = history.T
         figures |= self._policy_figures(everything, weights, surrogate) | {"Losses/Value Loss": value_error.mean()}
         figures |= {"Policy/Entropy": entropy.mean(), "Policy/Learning Rate": rate, "Policy/Beta": weights.beta}
         if weights.taught:
@@ -128,6 +123,22 @@ class ClippedUpdate:
         standardised = (summed - summed[rows].mean()) / (summed[rows].std() + np.float32(1e-10))
         allowed = rollout.allowed if rollout.has_masks else rollout.allowed[:0]
         return Minibatch(rows, rollout.chosen, allowed, standardised, np.stack(returns, axis=1)), figures
+
+    def _descend_compiled(
+        self,
+        rollout: Rollout,
+        everything: Minibatch,
+        weights: Weights,
+        sequences: Sequences,
+        minibatches: Sequence[Array],
+        rate: float,
+    ) -> Array:
+        """Take a step for each minibatch. Returns the means of `_differentiate`'s figures, [minibatches, figures]."""
+        history = []
+        for each in minibatches:
+            differentiate = partial(self._differentiate, rollout, everything, weights, partial(sequences.packed, each))
+            history.append(self._optimizer.descend(differentiate, len(each), rate, sequences.fewest_rows))
+        return np.array(history)
 
     def _differentiate(
         self,

@@ -13,6 +13,7 @@ from playfield.config.schema import NetworkSettings
 from playfield.kit.compiling import compiled
 from playfield.nets import dense
 from playfield.nets.graph import Graph
+from playfield.nets.transfers import sent
 from playfield.spec.steps import Array
 
 Gradients = Mapping[nn.Parameter, Tensor]  # where each parameter's gradient goes
@@ -59,7 +60,8 @@ class Dense(nn.Module):
     def prepared(self, dtype: torch.dtype, arrange: Callable[..., Tensor], *how: object) -> tuple[Tensor, Tensor]:
         """The weights, as `arrange(*how)` gives them, and the biases. For acting they are kept until either changes."""
         weight, bias = self.weight, self.bias
-        if torch.is_grad_enabled() or weight.is_inference():  # the latter have no version
+        # Inference tensors have no version, and a CUDA graph would go on reading what was kept.
+        if torch.is_grad_enabled() or weight.is_inference() or weight.is_cuda:
             return as_type(arrange(*how), dtype), as_type(bias, dtype)
         key = dtype, how, weight.data_ptr(), weight._version, bias._version
         if not self._kept or self._kept[0] != key:
@@ -181,7 +183,7 @@ def as_type(values: Tensor, dtype: torch.dtype) -> Tensor:
     return values if values.dtype == dtype else values.to(dtype)
 
 
-def take_rows(column: Tensor, rows: Array | slice) -> Tensor:
+def take_rows(column: Tensor, rows: Array | Tensor | slice) -> Tensor:
     if isinstance(rows, slice):
         return column[rows]
-    return column.index_select(0, torch.as_tensor(rows, device=column.device))
+    return column.index_select(0, rows if isinstance(rows, Tensor) else sent(rows, column.device))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from playfield.config.network import MemorySettings
 from playfield.nets import cells
 from playfield.nets.graph import Graph
-from playfield.nets.layers import Dense, as_type, kernel
+from playfield.nets.layers import Dense, as_type, kernel, take_rows
 from playfield.spec.steps import Array
 
 GATES = {"gru": 3, "lstm": 4}
@@ -33,6 +33,18 @@ class Recall(NamedTuple):
         return self._replace(states=self.states[index][None])
 
 
+class Grid(NamedTuple):
+    """One tower's `Recall` on the device, in shapes that needn't change with the sequences' lengths.
+
+    The cells after a sequence's end hold any row, and are never read. With only `states`, each row is one step of a
+    sequence of its own, and those are brought up to date.
+    """
+
+    states: Tensor  # [sequences, memory size]
+    rows: Tensor | None = None  # [steps, sequences]: the row in each cell
+    places: Tensor | None = None  # each row's cell, counting step by step
+
+
 class Memory(nn.Module):
     def __init__(self, inputs: int, settings: MemorySettings, generator: torch.Generator | None) -> None:
         super().__init__()
@@ -41,8 +53,10 @@ class Memory(nn.Module):
         self.entering, self.recurring = Dense(inputs, gains, generator), Dense(self.width, gains, generator)
         self.entering.bias.data[self.width : 2 * self.width] = 1.0  # the gate that keeps the state starts more open
 
-    def forward(self, values: Tensor, recall: Recall | None = None) -> Tensor:
+    def forward(self, values: Tensor, recall: Recall | Grid | None = None) -> Tensor:
         """The hidden values [rows, width], in float32. With no `recall`, each row starts an episode."""
+        if isinstance(recall, Grid):
+            return self._over_grid(values.float(), recall)
         recall = recall or Recall.one_step(np.zeros((1, len(values), self.size), np.float32))
         if not values.is_cpu:
             return self.step_by_step(values, recall)
@@ -51,8 +65,7 @@ class Memory(nn.Module):
 
     def step_by_step(self, values: Tensor, recall: Recall) -> Tensor:
         """The same by PyTorch's cells, for a GPU."""
-        weights = self.entering.weight, self.recurring.weight, self.entering.bias, self.recurring.bias
-        states, outputs = torch.tensor(recall.states[0], device=values.device), []
+        weights, states, outputs = self._weights, torch.tensor(recall.states[0], device=values.device), []
         for rows in values.float().split(recall.counts.tolist()):
             going_on, ended = states[: len(rows)], states[len(rows) :]
             if self.is_lstm:
@@ -63,6 +76,29 @@ class Memory(nn.Module):
             outputs.append(going_on[:, : self.width])
         recall.states[0] = states.numpy(force=True)
         return torch.cat(outputs)
+
+    @property
+    def _weights(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """In PyTorch's order."""
+        return self.entering.weight, self.recurring.weight, self.entering.bias, self.recurring.bias
+
+    def _over_grid(self, values: Tensor, grid: Grid) -> Tensor:
+        """Whole sequences in one call of cuDNN, which wants the weights in one buffer."""
+        own = self._weights
+        flat = torch.cat([each.flatten() for each in own]).split([each.numel() for each in own])
+        weights = [part.view_as(each) for part, each in zip(flat, own, strict=True)]
+        options = True, 1, 0.0, torch.is_grad_enabled(), False, False  # biases, one layer, no dropout, steps first
+        steps = values[None] if grid.rows is None else take_rows(values, grid.rows.flatten()).view(*grid.rows.shape, -1)
+        if self.is_lstm:
+            hidden, *last = torch.lstm(
+                steps, [c.contiguous() for c in grid.states[None].chunk(2, 2)], weights, *options
+            )
+        else:
+            hidden, *last = torch.gru(steps, grid.states[None].contiguous(), weights, *options)
+        if grid.places is not None:
+            return take_rows(hidden.flatten(0, 1), grid.places)
+        grid.states.copy_(torch.cat(last, 2)[0])
+        return hidden[0]
 
     def write(self, graph: Graph, values: str) -> str:
         """One step, from Unity's `recurrent_in` to its `recurrent_out`."""

@@ -18,7 +18,12 @@ from playfield.spec.steps import Array
 def as_blocks(images: Tensor, side: int, zero: int) -> Tensor:
     """[batch, height // side, width // side, side x side x channels], less `zero`. Pixels left over are dropped."""
     count, height, width, channels = images.shape
-    blocks = torch.empty((count, height // side, width // side, side * side * channels), dtype=torch.bfloat16)
+    rows, columns = height // side, width // side
+    blocks = images.new_empty((count, rows, columns, side * side * channels), dtype=torch.bfloat16)
+    if not images.is_cpu:
+        whole = images[:, : rows * side, : columns * side].unflatten(2, (columns, side)).unflatten(1, (rows, side))
+        blocks.view(count, rows, columns, side, side, channels).copy_(whole.transpose(2, 3))
+        return blocks.sub_(zero) if zero else blocks
     if count:
         source, target = images.contiguous().numpy(), blocks.view(torch.uint16).numpy()
         _kernel(height, width, channels, side)(source.reshape(count, -1), zero, target.reshape(count, -1))

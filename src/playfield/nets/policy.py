@@ -11,9 +11,11 @@ from playfield.nets.actions import ActionHead, Distribution
 from playfield.nets.design import PolicyDesign
 from playfield.nets.graph import Graph
 from playfield.nets.layers import Dense, Gradients
-from playfield.nets.memory import Recall
+from playfield.nets.memory import Grid, Recall
 from playfield.nets.normalizer import Normalizer
+from playfield.nets.queued import QueuedTower
 from playfield.nets.towers import Tower
+from playfield.nets.transfers import is_queued, sent
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
@@ -49,6 +51,7 @@ class Policy(nn.Module):
         self.critic = None if shared else Tower(intake, value_gains, generator, network.memory)
         self.head = ActionHead(spec.actions, network.initial_std, design.varying_std)
         self.towers = [self.actor, self.critic] if self.critic else [self.actor]
+        self._queued = [QueuedTower(tower) for tower in self.towers]
         self._sensor_sizes = [each.size for each in design.features]
         self.branches = self.head.branches
         self._output_sizes = [len(action_gains), len(value_gains)]
@@ -62,8 +65,9 @@ class Policy(nn.Module):
         return self.head.free_log_std
 
     def blank_inputs(self, rows: int) -> list[Tensor]:
-        others = (np.zeros((rows, *sensor.shape), sensor.dtype) for sensor in self.design.others.values())
-        return [self._blank_vectors(rows), *(torch.from_numpy(each).to(self.device) for each in others)]
+        others = [torch.from_numpy(np.zeros((rows, *each.shape), each.dtype)) for each in self.design.others.values()]
+        moved = (each if self.device.type == "cpu" else torch.zeros_like(each, device=self.device) for each in others)
+        return [self._blank_vectors(rows), *moved]
 
     def _blank_vectors(self, rows: int) -> Tensor:
         return torch.zeros((rows, self.design.input_size), dtype=self.precision, device=self.device)
@@ -73,15 +77,15 @@ class Policy(nn.Module):
         others = [torch.from_numpy(s.converted(observations[index])) for index, s in self.design.others.items()]
         if out:
             for other, to in zip(others, out[1:], strict=True):
-                to.copy_(other)
-        out = out or [self._blank_vectors(len(observations[0])), *(other.to(self.device) for other in others)]
+                to.copy_(sent(other, to.device))
+        out = out or [self._blank_vectors(len(observations[0])), *(sent(other, self.device) for other in others)]
         sizes = self._sensor_sizes
         columns = out[0].split_with_sizes(sizes, 1) if len(sizes) > 1 else out[: len(sizes)]
         for values, to, normalizer in itertools.zip_longest(self.features(observations), columns, self._normalizers):
             if normalizer is None:
-                to.copy_(values)
+                to.copy_(sent(values, to.device))
             else:
-                normalizer.forward(values if to.is_cpu else values.to(to.device), to)
+                normalizer.forward(sent(values, to.device), to)
         return out
 
     def features(self, observations: Sequence[Array]) -> list[Tensor]:
@@ -89,7 +93,7 @@ class Policy(nn.Module):
 
     def update_normalizers(self, observations: Sequence[Array]) -> None:
         for normalizer, values in zip(self._normalizers, self.features(observations), strict=False):
-            normalizer.update(values.to(self.device))
+            normalizer.update(sent(values, self.device))
 
     def forward(
         self, inputs: Inputs, masks: Tensor | None = None, recall: Recall | None = None
@@ -128,6 +132,11 @@ class Policy(nn.Module):
 
         return outputs[0][: self._output_sizes[0]], outputs[-1][-self._output_sizes[1] :], backward
 
+    def outputs(self, inputs: Inputs, grids: Sequence[Grid] | None) -> tuple[Tensor, Tensor]:
+        """As `trace` gives them, but left on the device for autograd. With memory, each tower has a grid."""
+        outputs = [tower(*inputs, recall=grid) for tower, grid in itertools.zip_longest(self.towers, grids or ())]
+        return outputs[0][: self._output_sizes[0]], outputs[-1][-self._output_sizes[1] :]
+
     def as_graph(self) -> Graph:
         """`prepare`, `forward` and `to_actions` in Unity's contract. The critic is left out."""
         graph = Graph()
@@ -160,7 +169,10 @@ class Policy(nn.Module):
         return self._infer(-1, inputs, recall)[-len(self.design.signals) :]
 
     def _infer(self, tower: int, inputs: Inputs, recall: Recall | None) -> Array:
+        """One step for each row."""
         with torch.no_grad():
+            if is_queued(inputs[0].device):
+                return self._queued[tower].infer(list(inputs), recall.states[tower] if recall else None)
             return self._run(tower, inputs, recall)[0]
 
     def _run(self, tower: int, inputs: Inputs, recall: Recall | None) -> tuple[Array, Callable[[Gradients], None]]:

@@ -2,35 +2,35 @@
 
 import ctypes
 import importlib
+import logging
 import platform
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
-import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings, PPOSettings
-from playfield.learn.actors import PolicyActor
-from playfield.learn.optimizer import optimizer_for
-from playfield.nets.layers import Gradients
+from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings
 from playfield.nets.policy import Policy, PolicyDesign
+from playfield.run.timing import minibatch_plan, seconds_per_step
 from playfield.spec.errors import PlayfieldError
-from playfield.spec.steps import Decisions
 
 PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16}
 _MOST_THREADS = 4  # each also runs Python between its tensor operations, and they take turns at that
+_MOST_GAME_THREADS = 16  # beside a GPU they run only games
 # Multiplications in a minibatch's forward pass. Below these, overheads outweigh what bf16 or a GPU could gain.
-_WORTH_BF16, _WORTH_TIMING_A_GPU = 50_000_000, 100_000_000
+_WORTH_BF16, _WORTH_TIMING_A_GPU, _WORTH_BF16_ON_A_GPU = 50_000_000, 100_000_000, 1_000_000_000
+_WORTH_STARTING_A_GPU = 2 * 10**12  # multiplications in a whole run, which take a CPU ten seconds or more
+_GAIN_FROM_A_GPU = "ppo", "a2c"  # the other trainers wait for it many times a step
+_AMPERE = 8, 0  # the first of NVIDIA's generations with bf16
 _NETWORKS = {"sac": 4, "poca": 4}  # roughly their work with critics, over that of the actor, which is all the design
 _CLEARLY_FASTER = 0.75  # so that noise in the timing seldom decides
 _MALLOC_SETTINGS = {-1: 2**28, -2: 2**26, -3: 2**25}  # M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD
 
 
-def default_threads() -> int:
-    return min(torch.get_num_threads(), _MOST_THREADS)
+def default_threads(device: str | None = None) -> int:
+    return min(torch.get_num_threads(), _MOST_THREADS if device in (None, "cpu") else _MOST_GAME_THREADS)
 
 
 @contextmanager
@@ -60,24 +60,22 @@ def settle_hardware(config: Config, designs: Mapping[str, PolicyDesign]) -> None
     largest, sees = max(work, key=work.__getitem__), any(design.images for design in designs.values())
 
     def precision_on(device: str) -> Literal["fp32", "bf16"]:
-        worthwhile = device == "cpu" and (sees or work[largest] >= _WORTH_BF16) and _has_native_bf16()
-        return hardware.precision or ("bf16" if worthwhile else "fp32")
+        worthwhile = sees or work[largest] >= (_WORTH_BF16 if device == "cpu" else _WORTH_BF16_ON_A_GPU)
+        return hardware.precision or ("bf16" if worthwhile and _has_native_bf16(device) else "fp32")
+
+    def seconds_on(device: str) -> float:
+        policy = Policy(designs[largest]).to(device)
+        policy.precision = PRECISIONS[precision_on(device)]
+        return seconds_per_step(policy, config.behavior(largest), config.game.count or 1, threads_for(config, device))
 
     if hardware.device is None:
-        hardware.device = "cpu"
-        if (
-            isinstance(config.behavior(largest).hyperparameters, PPOSettings)
-            and work[largest] >= _WORTH_TIMING_A_GPU
-            and (gpu := _available_gpu())
-        ):
-            on_gpu, on_cpu = (
-                seconds_per_step(config, largest, designs[largest], d, precision_on(d)) for d in (gpu, "cpu")
-            )
-            hardware.device = gpu if on_gpu < _CLEARLY_FASTER * on_cpu else "cpu"
+        all_gain = all(config.behavior(name).trainer_type in _GAIN_FROM_A_GPU for name in designs)
+        gpu = _available_gpu() if all_gain and _is_long(config.behavior(largest), designs[largest]) else None
+        hardware.device = _faster(gpu, seconds_on) if gpu else "cpu"
+    require_device(hardware.device, hardware.precision or "fp32")
     hardware.precision = precision_on(hardware.device)
     if sees or hardware.precision == "bf16":
         keep_freed_memory()
-    require_device(hardware.device, hardware.precision)
 
 
 def require_device(device: str, precision: str) -> None:
@@ -90,38 +88,25 @@ def require_device(device: str, precision: str) -> None:
         ) from error
 
 
-def seconds_per_step(config: Config, behavior: str, design: PolicyDesign, device: str, precision: str) -> float:
-    """Time the network's part of training, acting and learning, on made-up data."""
-    ppo, threads = config.behavior(behavior).hyperparameters, threads_for(config, device)
-    assert isinstance(ppo, PPOSettings)
-    policy = Policy(design).to(device)
-    policy.precision = PRECISIONS[precision]
-    games, batch = config.game.count or 1, min(ppo.batch_size, 8192)
-    observations = tuple(np.zeros((max(games, batch), *sensor.shape), sensor.dtype) for sensor in design.spec.sensors)
-    decisions = Decisions(
-        agents=np.arange(games), observations=tuple(o[:games] for o in observations), rewards=np.zeros(games, "f4")
-    )
-    actor, optimizer = PolicyActor(policy, 0, threads=threads), optimizer_for(policy, ppo, threads)
-    inputs = policy.prepare(observations)
-
-    def differentiate(rows: slice, gradients: Gradients) -> list[float]:
-        *_, backward = policy.trace([column[rows] for column in inputs])
-        backward(policy.log_std, gradients)
-        return []
-
-    def attempt() -> float:  # both halves wait for the device, since both read a result back
-        start = time.perf_counter()
-        actor.act(decisions)
-        acted = time.perf_counter()
-        optimizer.descend(differentiate, batch, rate=0.0)
-        return (acted - start) / games + (time.perf_counter() - acted) / batch * ppo.num_epoch
-
-    return min(attempt() for _ in range(5))
-
-
 def threads_for(config: Config, device: str | None) -> int:
     """Threads for the network. A GPU takes each batch whole."""
     return (config.torch_settings.threads or 1) if device == "cpu" else 1
+
+
+def _is_long(settings: BehaviorSettings, design: PolicyDesign) -> bool:
+    """Whether a GPU could repay the seconds that it takes to start."""
+    size, passes = minibatch_plan(settings)
+    in_all = settings.max_steps * design.multiplications * (1 + 3 * passes)  # going back takes two forward passes
+    return size * design.multiplications >= _WORTH_TIMING_A_GPU and in_all >= _WORTH_STARTING_A_GPU
+
+
+def _faster(gpu: str, seconds_on: Callable[[str], float]) -> str:
+    try:
+        on_gpu = seconds_on(gpu)
+    except RuntimeError as error:  # too old for this PyTorch, or too full
+        logging.getLogger("playfield").warning(f"Training on the CPU, since {gpu} failed: {str(error).splitlines()[0]}")
+        return "cpu"
+    return gpu if on_gpu < _CLEARLY_FASTER * seconds_on("cpu") else "cpu"
 
 
 def _multiplications_at_once(settings: BehaviorSettings, design: PolicyDesign) -> int:
@@ -131,7 +116,9 @@ def _multiplications_at_once(settings: BehaviorSettings, design: PolicyDesign) -
     return own.batch_size * design.multiplications * _NETWORKS.get(settings.trainer_type, 1)
 
 
-def _has_native_bf16() -> bool:
+def _has_native_bf16(device: str) -> bool:
+    if device != "cpu":
+        return device.startswith("cuda") and torch.cuda.get_device_capability(device) >= _AMPERE
     capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 

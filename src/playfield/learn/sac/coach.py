@@ -12,7 +12,8 @@ from torch import nn
 from playfield.config.schema import SACSettings
 from playfield.formats.archive import Tree
 from playfield.formats.models import set_weights, weights_fit, weights_of
-from playfield.learn.optimizer import Follower, Optimizer
+from playfield.learn.flat import Follower
+from playfield.learn.optimizer import Optimizer
 from playfield.learn.sac import losses
 from playfield.learn.sac.replay import Sample
 from playfield.learn.sequences import Sequences

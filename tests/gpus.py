@@ -1,0 +1,63 @@
+"""A probe with every kind of sensor and action, and the devices on which the GPU's path can be tried."""
+
+import numpy as np
+import pytest
+import torch
+from probes import Probe
+
+from playfield.nets import transfers
+from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
+from playfield.spec.steps import Actions, Decisions, Endings, Step
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_cuda)]
+SENSORS = {
+    "own": Sensor("own", (3,)),
+    "aim": Sensor("aim", (2,), is_goal=True),
+    "eye": Sensor("eye", (9, 8, 2), "image"),
+    "balls": Sensor("balls", (4, 2), "set"),
+}
+
+
+def queue_on(device, monkeypatch):
+    """On a CPU all of the path runs but its graphs and pinned memory. Returns the setting that chooses the device."""
+    monkeypatch.setattr(transfers, "QUEUED", {device})
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)  # it keeps 10 bits
+    return f"torch_settings.device={device}"
+
+
+class Noisy(Probe):
+    """Random observations, masks and endings, which don't depend on the actions. Only the rewards do."""
+
+    def __init__(self, *sensors, actions=None, count=24):
+        self.spec = BehaviorSpec(tuple(SENSORS[name] for name in sensors), actions or ActionSpec(2, (3, 2)))
+        self.behaviors, self.agents = {"Probe": self.spec}, np.arange(count)
+
+    def reset(self, seed):
+        self.random = np.random.default_rng(seed)
+        return {"Probe": Step(self.decisions(np.zeros(len(self.agents))))}
+
+    def step(self, actions):
+        rewards = np.hstack(actions["Probe"]).sum(1) + self.random.normal(size=len(self.agents))
+        ended = np.flatnonzero(self.random.random(len(self.agents)) < 0.15)
+        endings = Endings(**self.report(rewards), truncated=self.agents % 2 == 0).take(ended)
+        return {"Probe": Step(self.decisions(rewards), endings)}
+
+    def scripted_actions(self, behavior, teaching=False):
+        count, actions = len(self.agents), self.spec.actions
+        return Actions(np.full((count, actions.continuous), 0.5, "f4"), np.zeros((count, len(actions.branches)), int))
+
+    def report(self, rewards):
+        observations = tuple(
+            self.random.integers(256, size=(len(self.agents), *each.shape), dtype=np.uint8)
+            if each.kind == "image"
+            else self.random.standard_normal((len(self.agents), *each.shape), np.float32)
+            for each in self.spec.sensors
+        )
+        return {"agents": self.agents, "observations": observations, "rewards": rewards.astype(np.float32)}
+
+    def decisions(self, rewards):
+        branches = self.spec.actions.branches
+        masks = self.random.random((len(self.agents), sum(branches))) < 0.7
+        masks[:, np.cumsum([0, *branches])[:-1]] = True
+        return Decisions(**self.report(rewards), masks=masks if branches else None)
