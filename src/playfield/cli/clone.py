@@ -11,8 +11,8 @@ def add_command(commands: Commands) -> None:
     parser = commands.add_parser("clone", help="learn from demonstrations alone", description=description)
     parser.set_defaults(run=run)
     add = parser.add_argument
-    add("demos", nargs="+", metavar="DEMO", help="a .demo file, or a folder of them")
-    add("--config", metavar="FILE", help="a YAML config or a preset, for the network and the optimiser")
+    add("demos", nargs="+", metavar="DEMO", help="a .demo file, a folder of them, a Minari dataset or minari:ID")
+    add("--config", metavar="FILE", help="a YAML config, a preset or a game's file, for the network and the optimiser")
     add_run_options(parser)
     add("--seed", type=whole, metavar="N", help="the same seed gives the same run (default: a random one)")
     add(
@@ -26,7 +26,7 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from playfield.cli.console import next_steps
-    from playfield.envs.catalog import is_compiled, load_game
+    from playfield.envs.catalog import is_compiled, is_own, is_trusted, load_game
     from playfield.run.cloning import clone
 
     options = {name: getattr(arguments, name) for name in ("config", "run_id", "seed", "epochs", "force")}
@@ -42,7 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
             print("  accuracy by branch:", ", ".join(f"{share:.1%}" for share in fit.accuracy))
         if fit.error:
             print("  root-mean-square error by continuous action:", ", ".join(f"{error:.3f}" for error in fit.error))
-        is_one_side = is_compiled(env) and len(load_game(env, {}).behaviors()) > 1
+        can_open = is_compiled(env) and (not is_own(env) or is_trusted(env))
+        is_one_side = can_open and len(load_game(env, {}).behaviors()) > 1
         opponent = ["--against", "scripted"] if is_one_side else []
         steps = {
             "Score it": ["playfield", "eval", cloned.folder, "--env", env, *opponent],

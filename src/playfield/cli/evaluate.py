@@ -4,13 +4,9 @@ import argparse
 import json
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING
 
 from playfield.cli.arguments import Commands, add_parameters, parameters_of, whole
 from playfield.cli.unity import add_unity_options, unity_options
-
-if TYPE_CHECKING:
-    from playfield.run.evaluation import Evaluation
 
 
 def add_command(commands: Commands) -> None:
@@ -18,7 +14,7 @@ def add_command(commands: Commands) -> None:
     parser.set_defaults(run=run)
     add = parser.add_argument
     add("model", metavar="MODEL", help="a run, a .safetensors or .onnx file, pretrained:PRESET, scripted or random")
-    add("--env", help="a game, gym:ID, a Unity build, or unity for the Editor (default: the model's own)")
+    add("--env", help="a game, GAME.py, gym:ID, pettingzoo:MODULE, a Unity build or unity (default: its own)")
     add("--episodes", type=whole, default=100, metavar="N", help="default: 100")
     add("--seed", type=whole, default=0, metavar="N", help="default: 0")
     add_parameters(parser)
@@ -40,13 +36,6 @@ def run(arguments: argparse.Namespace) -> None:
         evaluation = evaluate(
             arguments.model, parameters=parameters_of(arguments), unity=unity_options(arguments), **options
         )
-    print(json.dumps(evaluation.as_data()) if arguments.json else describe(evaluation))
+    print(json.dumps(evaluation.as_data()) if arguments.json else evaluation)
     for written in filter(None, (arguments.csv, arguments.video)):
         print(f"Wrote {written}", file=sys.stderr)
-
-
-def describe(evaluation: "Evaluation") -> str:
-    parameters = ", ".join(f"{name}={value}" for name, value in reversed(evaluation.parameters.items()))
-    players = " against ".join(filter(None, [evaluation.model, evaluation.against]))
-    heading = f"{players} on {evaluation.env}" + (f" ({parameters})" if parameters else "")
-    return "\n".join([f"{heading}:", *(f"  {name}: {score}" for name, score in evaluation.behaviors.items())])

@@ -2,7 +2,6 @@
 
 import argparse
 import statistics
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from playfield.cli.arguments import (
@@ -15,11 +14,10 @@ from playfield.cli.arguments import (
     seconds,
     whole,
 )
-from playfield.cli.evaluate import describe
 from playfield.cli.unity import add_unity_options, as_flags, unity_options
 
 if TYPE_CHECKING:
-    from playfield.run.training import TrainedRun
+    from playfield.run.results import TrainedRun
 
 _ENDINGS = {
     "max_steps": "Finished",
@@ -34,8 +32,13 @@ def add_command(commands: Commands) -> None:
     parser = commands.add_parser("train", help="train an agent", description="Train an agent into results/RUN-ID.")
     parser.set_defaults(run=run)
     add = parser.add_argument
-    add("target", nargs="?", metavar="TARGET", help="a preset (see `playfield list`), a YAML config, or an ENV")
-    add("--env", help="a game, gym:ID or a Unity build, in place of the config's (default: the Unity Editor)")
+    add(
+        "target",
+        nargs="?",
+        metavar="TARGET",
+        help="a preset (see `playfield list`), a YAML config, a GAME.py, or an ENV",
+    )
+    add("--env", help="a game, GAME.py, gym:ID, pettingzoo:MODULE or a Unity build (default: the Editor)")
     add_run_options(parser)
     seeding = parser.add_mutually_exclusive_group().add_argument
     seeding("--seed", type=int, metavar="N", help="the same seed gives the same run (default: a random one)")
@@ -46,7 +49,7 @@ def add_command(commands: Commands) -> None:
     add_parameters(parser)
     add("--resume", action="store_true", help="continue the run, with the options it was started with")
     add("--initialize-from", metavar="ID", help="start from the weights of another run, or of a model file")
-    add("--demo", metavar="FILE", help="the demonstration for cloning and GAIL, in place of the config's")
+    add("--demo", metavar="FILE", help="for cloning and GAIL: a .demo file, a folder of them, or a Minari dataset")
     add("--torch-device", metavar="DEVICE", help="cpu, cuda or mps (default: the faster for the job)")
     add("--video", metavar="FILE", help="afterwards, record an episode (.mp4, .gif or .webp)")
     add("--inference", action="store_true", help="play the run's latest model until stopped, learning nothing")
@@ -64,7 +67,7 @@ def seed_list(text: str) -> list[int]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from playfield.cli.console import progress_display
+    from playfield.run.seeds import each_seed
     from playfield.run.training import train
 
     passed_on = (
@@ -81,6 +84,7 @@ def run(arguments: argparse.Namespace) -> int:
         "inference",
         "curriculum",
         "sampler",
+        "video",
     )
     options = {name: getattr(arguments, name) for name in passed_on}
     keys = {
@@ -90,22 +94,18 @@ def run(arguments: argparse.Namespace) -> int:
     }
     settings = [*arguments.set, *(f"{key}={value}" for key, value in keys.items() if value)]
     options |= {"settings": settings, "parameters": parameters_of(arguments), "unity": unity_options(arguments)}
-    runs = []
-    for seed in arguments.seeds or [arguments.seed]:
-        suffix = f"-seed{seed}" if arguments.seeds else ""
-        video = arguments.video and Path(arguments.video)
-        video = video and video.parent / (video.stem + suffix + video.suffix)
-        with progress_display() as show:
-            runs.append(train(arguments.target, seed=seed, suffix=suffix, video=video, on_progress=show, **options))
-        print(_summary(runs[-1], arguments, video), flush=True)
-        if runs[-1].ending == "interrupted":
+    target, seeds, runs = arguments.target, arguments.seeds, []
+    for each in each_seed(seeds, target, **options) if seeds else [train(target, seed=arguments.seed, **options)]:
+        runs.append(each)
+        print(_summary(each, arguments), flush=True)
+        if each.ending == "interrupted":
             return INTERRUPTED
     if len(runs) > 1:
         print(_across_seeds(runs))
     return 0
 
 
-def _summary(run: "TrainedRun", arguments: argparse.Namespace, video: Path | None) -> str:
+def _summary(run: "TrainedRun", arguments: argparse.Namespace) -> str:
     is_training = not run.config.checkpoint_settings.inference
     speed = f" ({run.steps / run.seconds:,.0f} a second)" if run.steps else ""
     work = f"{run.steps:,} steps in {run.seconds:.1f} s{speed}"
@@ -117,7 +117,7 @@ def _summary(run: "TrainedRun", arguments: argparse.Namespace, video: Path | Non
         recent = "" if reward is None else f": recent {'training ' * is_training}reward {reward:.2f}"
         lines.append(f"  {name} at step {steps:,}{recent}")
     if run.test:
-        lines += [describe(run.test), *([f"Video: {video}"] if video else [])]
+        lines += [str(run.test), *([f"Video: {run.test.video}"] if run.test.video else [])]
     return "\n".join([*lines, _next_steps(run, arguments)] if is_training else lines)
 
 

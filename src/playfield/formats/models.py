@@ -1,6 +1,7 @@
 """A policy as a file, with all that is needed to rebuild it and to find its game."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
 
 _AXES = {"vector": 1, "set": 2, "table": 2, "image": 3}
+_OWN_ENCODER = "actor.encoders.0.module."  # what its weights' names begin with
 _MOST_VALUES = 2**24  # of one sensor
 
 
@@ -75,11 +77,26 @@ def load_model(path: Path) -> Model:
             raise ValueError("it has fewer weights than its network needs")
         if broken := _not_finite(weights):
             raise ValueError(f"{broken} isn't finite")
-        policy = Policy(design)
+        policy = Policy(_with_replica(design, weights))
         set_weights(policy, weights)
         return Model(policy, TypeAdapter(Origin).validate_python(content["origin"]))
     except (ValueError, KeyError, TypeError, AttributeError, RuntimeError) as error:
         raise PlayfieldError(f"{path} is damaged: {error}") from error
+
+
+def encoder_weights(weights: Mapping[str, Array]) -> dict[str, Array]:
+    """Of a policy's weights, those of the actor's copy of the user's encoder, named as that module names them."""
+    return {name.removeprefix(_OWN_ENCODER): each for name, each in weights.items() if name.startswith(_OWN_ENCODER)}
+
+
+def _with_replica(design: PolicyDesign, weights: Mapping[str, Array]) -> PolicyDesign:
+    """A file holds no code, so the graph of a user's encoder plays in its place."""
+    if not (own := design.encoder):
+        return design
+    from playfield.formats.onnx_encoders import Replica
+
+    replica = Replica(own.graph, encoder_weights(weights), design.encoder_input, own.size)
+    return replace(design, encoder=replace(own, module=replica))
 
 
 def _require_plausible(spec: BehaviorSpec, stored: int) -> None:

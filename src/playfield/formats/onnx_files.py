@@ -1,19 +1,20 @@
 """ONNX files: writing a graph as one, and reading one back without trusting it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
-from onnx import helper, numpy_helper
+from onnx import compose, helper, numpy_helper, version_converter
 from pydantic import TypeAdapter
 
 from playfield.formats.files import write_file
 from playfield.formats.models import Origin
-from playfield.nets.graph import IR_VERSION, MAX_FILE_BYTES, OPSET, Graph
+from playfield.nets.graph import IR_VERSION, MAX_FILE_BYTES, OPSET, Graph, Insert
 from playfield.spec.errors import PlayfieldError
+from playfield.spec.steps import Array
 
 _ORIGIN_KEY = "playfield.origin"
 
@@ -36,7 +37,36 @@ def build_onnx(graph: Graph, origin: Origin) -> onnx.ModelProto:
     )
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model(body, ir_version=IR_VERSION, opset_imports=opsets, producer_name="playfield")
+    if graph.inserted:
+        with blaming("The model's encoder"):
+            model = _joined(model, graph.inserted)
     helper.set_model_props(model, {_ORIGIN_KEY: json.dumps(origin.as_data())})
+    return model
+
+
+def with_weights(traced: Array, weights: Mapping[str, Array]) -> onnx.ModelProto:
+    """A user's encoder, from the bytes of a graph whose inputs, after the first, are weights."""
+    model = onnx.ModelProto.FromString(traced.tobytes())
+    graph = model.graph
+    graph.initializer.extend(numpy_helper.from_array(weights[each.name], each.name) for each in graph.input[1:])
+    del graph.input[1:]
+    return model
+
+
+def _joined(ours: onnx.ModelProto, inserted: Insert) -> onnx.ModelProto:
+    """Our graph, with its gap for the encoder as one more output and input, is raised to the encoder's opset."""
+    theirs = compose.add_prefix(
+        with_weights(inserted.graph, inserted.weights), "encoder/", rename_inputs=False, rename_outputs=False
+    )
+    ours.graph.output.append(helper.make_tensor_value_info(*inserted.before))
+    ours.graph.input.append(helper.make_tensor_value_info(*inserted.after))
+    model = version_converter.convert_version(ours, theirs.opset_import[0].version)
+    graph, model.ir_version = model.graph, theirs.ir_version
+    nodes = list(graph.node)
+    gap = 1 + next(index for index, node in enumerate(nodes) if inserted.before.name in node.output)
+    del graph.output[-1], graph.input[len(ours.graph.input) - 1], graph.node[gap:], graph.value_info[:]
+    graph.node.extend([*theirs.graph.node, *nodes[gap:]])
+    graph.initializer.extend(theirs.graph.initializer)
     return model
 
 

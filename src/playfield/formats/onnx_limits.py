@@ -17,10 +17,11 @@ MAX_MULTIPLICATIONS = 2**30  # for one decision
 _MAX_RANK = 8
 _SMALL = 64  # a tensor of at most this many values may be a shape, which other sizes then depend on
 
-# With some that Sentis adds. None holds a subgraph, so none can loop.
+# With some that Sentis adds, or that PyTorch writes for a user's encoder. None holds a subgraph, so none can loop.
 _PLAYABLE = UNITY_OPERATORS | {
     *("CastLike", "CumSum", "Erf", "GatherElements", "GreaterOrEqual", "HardSigmoid", "HardSwish"),
     *("LayerNormalization", "LessOrEqual", "Mod", "Range", "Round", "Sign", "Softplus", "Softsign"),
+    *("GatherND", "IsNaN", "Mish", "ReduceL1", "ReduceL2", "ReduceLogSumExp", "Size", "Trilu"),
 }
 _STANDARD_DOMAINS = ("", "ai.onnx")
 

@@ -30,7 +30,7 @@ class ActionValues(Tower):
             own = Intake(intake.size + actions.continuous, [], network, intake.goals)
         super().__init__(own, [1.0] * signals * max(sum(actions.branches), 1), generator)
         self.history = _History(design, generator) if network.memory else None
-        self.senses = Senses(intake, generator) if design.others and not network.memory else None
+        self.senses = Senses(intake, generator) if (design.others or design.encoder) and not network.memory else None
 
     def read(self, inputs: Inputs, recall: Recall | None) -> Tensor:
         if self.history:

@@ -1,7 +1,7 @@
 """A policy's shape, and the sizes that follow from it before anything is allocated."""
 
 import itertools
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ from playfield.nets.encoders import EncoderPlan
 from playfield.nets.features import Features, sensors_read
 from playfield.nets.layers import layer_sizes
 from playfield.nets.memory import GATES
+from playfield.nets.own_encoder import EncoderDesign, module_input_shape
 from playfield.nets.senses import Intake
 from playfield.spec.behavior import BehaviorSpec, Sensor
 
@@ -25,6 +26,7 @@ class PolicyDesign:
     signals: tuple[str, ...] = ("extrinsic",)
     shared_critic: bool = False
     varying_std: bool = False  # continuous actions' deviations are outputs too, as SAC needs
+    encoder: EncoderDesign | None = None  # the user's own
 
     @cached_property
     def features(self) -> list[Features]:
@@ -52,11 +54,17 @@ class PolicyDesign:
 
     def intake(self) -> Intake:
         """Of a network that reads the policy's inputs."""
-        return Intake(self.input_size, list(self.others.values()), self.network, self.goal_columns)
+        return Intake(self.input_size, list(self.others.values()), self.network, self.goal_columns, self.encoder)
+
+    @property
+    def encoder_input(self) -> tuple[int, ...]:
+        """The shape of a row, as a user's encoder gets it."""
+        return module_input_shape(self.input_size, next(iter(self.images.values()), None))
 
     @cached_property
     def encoders(self) -> list[EncoderPlan]:
-        return [EncoderPlan(sensor, self.network) for sensor in self.images.values()]
+        """Of the images that a user's own doesn't read."""
+        return [EncoderPlan(sensor, self.network) for sensor in list(self.images.values())[bool(self.encoder) :]]
 
     @property
     def input_size(self) -> int:
@@ -94,7 +102,9 @@ class PolicyDesign:
         return len(outputs) * in_encoders + sum(rows * columns for own in layers for rows, columns in own)
 
     def as_data(self) -> dict[str, Any]:
-        return {**asdict(self), "network": self.network.model_dump()}
+        data = {**asdict(replace(self, encoder=None)), "network": self.network.model_dump()}
+        del data["encoder"]
+        return data | {"encoder": self.encoder.as_data()} if self.encoder else data
 
     @classmethod
     def from_data(cls, data: Any) -> Self:

@@ -145,7 +145,7 @@ class ImageEncoder(nn.Module):
     def forward(self, images: Tensor, dtype: torch.dtype) -> Tensor:
         """[batch, size], in this precision."""
         layers, block = list(cast(Iterable[Convolution], self.convolutions)), 1
-        if images.is_cpu and images.dtype == torch.uint8 and dtype == torch.bfloat16:
+        if images.dtype == torch.uint8 and dtype == torch.bfloat16:
             block = math.gcd(layers[0].layer.kernel, layers[0].layer.stride) if layers else 1
             values = as_blocks(images, block, round(self.zero))
         else:

@@ -1,5 +1,6 @@
 """An ONNX graph as plain data. Layers write themselves into one, with no need to import onnx."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from playfield.spec.steps import Array
 
 OPSET, IR_VERSION = 9, 4
 BATCH = "batch"
+ENCODER_INPUT, ENCODER_OUTPUT = "encoder.input", "encoder.output"  # of a user's own
 FLOAT, INT64 = 1, 7  # ONNX's numbers for these types
 MAX_NODES = 10_000
 MAX_FILE_BYTES = 256 * 2**20
@@ -45,6 +47,15 @@ class Port(NamedTuple):
     shape: tuple[int | str, ...]
 
 
+class Insert(NamedTuple):
+    """A graph from PyTorch's exporter, which goes between two values of ours."""
+
+    before: Port
+    after: Port
+    graph: Array  # its bytes
+    weights: Mapping[str, Array]
+
+
 @dataclass
 class Graph:
     """Methods that add a value return its name."""
@@ -53,6 +64,7 @@ class Graph:
     outputs: list[Port] = field(default_factory=list)
     nodes: list[Node] = field(default_factory=list)
     constants: dict[str, Array] = field(default_factory=dict)
+    inserted: Insert | None = None
 
     def input(self, name: str, *shape: int) -> str:
         self.inputs.append(Port(name, FLOAT, (BATCH, *shape)))
@@ -66,6 +78,13 @@ class Graph:
         outputs = [f"{operator}_{len(self.nodes)}_{index}" for index in range(results)]
         self.nodes.append(Node(operator, [self._name(operand) for operand in operands], outputs, attributes))
         return outputs
+
+    def insert(self, values: str, shape: tuple[int, ...], size: int, graph: Array, weights: Mapping[str, Array]) -> str:
+        """A user's encoder, from [batch, *shape] to [batch, size]."""
+        before, after = Port(ENCODER_INPUT, FLOAT, (BATCH, *shape)), Port(ENCODER_OUTPUT, FLOAT, (BATCH, size))
+        self.nodes.append(Node("Identity", [values], [before.name], {}))
+        self.inserted = Insert(before, after, graph, weights)
+        return after.name
 
     def join(self, values: list[str]) -> str:
         return values[0] if len(values) == 1 else self.add("Concat", *values, axis=1)
@@ -98,7 +117,8 @@ class Graph:
 
     def _file_bytes(self) -> int:
         """A little too many: a node with its names takes far less than a kilobyte."""
-        return sum(constant.nbytes for constant in self.constants.values()) + 1024 * len(self.nodes)
+        inserted = [self.inserted.graph, *self.inserted.weights.values()] if self.inserted else []
+        return sum(constant.nbytes for constant in [*self.constants.values(), *inserted]) + 1024 * len(self.nodes)
 
     def _publish(self, value: Operand, port: Port) -> None:
         self.nodes.append(Node("Identity", [self._name(value)], [port.name], {}))

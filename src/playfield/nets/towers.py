@@ -13,7 +13,7 @@ from playfield.nets.encoders import ImageEncoder
 from playfield.nets.graph import Graph
 from playfield.nets.hyper import HyperLayer
 from playfield.nets.layers import ACTIVATIONS, Dense, Gradients, Perceptron, kernel
-from playfield.nets.memory import Memory, Recall
+from playfield.nets.memory import Grid, Memory, Recall
 from playfield.nets.senses import Intake, Senses
 from playfield.spec.steps import Array
 
@@ -34,7 +34,8 @@ class Tower(Perceptron):
         self.memory = Memory(widths[-1], memory, generator) if memory else None
         if intake.goals:
             self.hidden[-1] = HyperLayer(widths[-2], widths[-1], intake.goal_size, generator)
-        self._compiles &= not intake.goals
+        self._compiles &= not (intake.goals or intake.own)
+        self._encodes = len(self.encoders) > 0
         for layer in (self.memory.entering, self.memory.recurring) if self.memory else ():
             self._weights.insert(-1, layer.weight)
             self._biases.insert(-1, layer.bias)
@@ -43,8 +44,8 @@ class Tower(Perceptron):
     def image_encoders(self) -> list[ImageEncoder]:
         return self.encoders.images
 
-    def forward(self, values: Tensor, *others: Tensor, recall: Recall | None = None) -> Tensor:
-        values = self._through_hidden(self.encode(values, *others) if others else values)
+    def forward(self, values: Tensor, *others: Tensor, recall: Recall | Grid | None = None) -> Tensor:
+        values = self._through_hidden(self.encode(values, *others) if self._encodes else values)
         return self._through_output(self.memory.forward(values, recall) if self.memory else values)
 
     def run(

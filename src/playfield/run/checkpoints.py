@@ -11,6 +11,7 @@ from playfield.learn.trainer import Arena, Trainer
 from playfield.nets.policy import PolicyDesign
 from playfield.run.folder import RunFolder
 from playfield.run.journal import Journal
+from playfield.run.own_encoders import require_same_encoder
 from playfield.run.shelf import ModelShelf, write_status
 from playfield.run.starting import require_same_sensing, require_same_shape, shape_of
 from playfield.spec.comparison import require_same_spec
@@ -91,6 +92,7 @@ class Checkpoint:
             raise PlayfieldError(f"{path} has another trainer_type. Use --initialize-from instead.")
         require_same_sensing(Sensing(**self._saved.get("sensing", {})), self._config.game.sensing, path)
         require_same_spec(design.spec, wanted.spec, str(path), self._arena.env.name)
+        require_same_encoder(design, wanted, path)
         require_same_shape(design, shape_of(wanted), path)
         signals = {name for name, signal in trainer.settings.reward_signals if signal}
         if design.signals != wanted.signals or set(own["trainer"].get("signals", signals)) != signals:

@@ -4,20 +4,21 @@ import itertools
 import logging
 import math
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 from playfield.config.reading import load_config
 from playfield.config.schema import Config, PPOSettings
+from playfield.envs.catalog import name_of
+from playfield.envs.demonstrations import load_demos
 from playfield.envs.sensing import sensed_demonstration
-from playfield.formats.demos import read_demos
 from playfield.formats.events import EventWriter
 from playfield.formats.models import Model, Origin, set_weights, weights_of
-from playfield.games import presets
 from playfield.learn.cloning import Cloning, Fit
 from playfield.learn.optimizer import optimizer_for
 from playfield.nets.policy import Policy
@@ -26,10 +27,14 @@ from playfield.run.exporting import export_model, onnx_path
 from playfield.run.folder import RunFolder, already_exists, claim_folder
 from playfield.run.hardware import one_torch_thread, settle_hardware, threads_for
 from playfield.run.interrupts import deferred_interrupts
+from playfield.run.options import Settings, assignments, plain
+from playfield.run.own_encoders import Encoders, require_behaviors
 from playfield.run.planning import settle_seed_and_threads
+from playfield.run.progress import showing_messages
 from playfield.run.provenance import Changes, record_setup
+from playfield.run.request import settle_env, source_for
 from playfield.run.shelf import ModelShelf, write_status
-from playfield.run.trainers import design_for, new_policy, seed_for
+from playfield.run.trainers import design_in, new_policy, seed_for
 from playfield.spec.demonstration import Demonstration, join
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Array
@@ -48,43 +53,51 @@ _LEAST_DEVIATION = 0.05  # of a continuous action, so that a trainer that starts
 
 @dataclass(frozen=True)
 class ClonedRun:
+    """What `clone` returns. It stands for its folder wherever a MODEL, a run or a path is taken."""
+
     folder: Path
-    config: Config
+    config: Config = field(repr=False)
     behavior: str
     training_steps: int  # of the demonstration
     held_out_steps: int
     held_out: Fit
     interrupted: bool
 
+    def __fspath__(self) -> str:
+        return os.fspath(self.folder)
+
 
 def clone(
-    demos: Sequence[str | os.PathLike[str]],
+    demos: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     *,
-    config: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
     run_id: str | None = None,
     results_dir: str | os.PathLike[str] = "results",
     seed: int | None = None,
     epochs: int | None = None,
-    settings: Sequence[str] = (),
+    settings: Settings = (),
     force: bool = False,
+    encoder: Encoders = None,
+    progress: bool = True,
 ) -> ClonedRun:
-    """Fit a policy to `.demo` files or folders of them, keeping the weights that do best on a held-out tenth.
+    """Fit a policy to `.demo` files, folders of them or Minari datasets, keeping the best on a held-out tenth.
 
-    `config`, a YAML file or a preset, gives the network, the optimiser, the learning rate and the batch size.
+    `config` (a YAML file, a dict, a preset or a game's file) gives the network, the optimiser, the learning rate and
+    the batch size. `settings`, `encoder` and `progress` are as for `train`.
     """
     folder = RunFolder.named(Path(results_dir), run_id or "clone")
     if run_id and not force and not folder.is_free():
         raise already_exists(folder)
-    source = DEFAULT_CONFIG if config is None else presets().get(str(config), Path(config))
-    resolved = load_config(source, [*settings, *([] if seed is None else [f"env_settings.seed={seed}"])])
-    demonstration = join([read_demos(Path(path)) for path in demos], list(map(str, demos)))
+    settings, demos = assignments(settings), [demos] if isinstance(demos, str | os.PathLike) else demos
+    resolved = _load(config, [*settings, *([] if seed is None else [f"env_settings.seed={seed}"])])
+    demonstration = join([load_demos(path) for path in demos], [os.fspath(path) for path in demos])
     demonstration = sensed_demonstration(demonstration, resolved.game.sensing)
     behavior = demonstration.name.partition("?")[0] or "Behavior"
     training, held_out = _split(demonstration)
     resolved.checkpoint_settings.results_dir = os.fspath(results_dir)
 
-    with one_torch_thread():
-        cloning = _set_up(resolved, behavior, demonstration, training)
+    with showing_messages(progress), one_torch_thread():
+        cloning = _set_up(resolved, behavior, demonstration, training, encoder)
         folder = claim_folder(folder, named=bool(run_id), force=force)
         with folder.locked(), deferred_interrupts() as interrupted:
             record_setup(folder, resolved, Changes(name=run_id or "clone", settings=list(settings)))
@@ -92,6 +105,16 @@ def clone(
             fit = cloning.fit(held_out)
             _save(cloning.policy, fit, resolved, behavior, folder)
             return ClonedRun(folder.path, resolved, behavior, len(training), len(held_out), fit, interrupted())
+
+
+def _load(config: str | os.PathLike[str] | Mapping[str, Any] | None, settings: Sequence[str]) -> Config:
+    if config is None or isinstance(config, Mapping):
+        return load_config(DEFAULT_CONFIG if config is None else plain(config, "A config"), settings)
+    name = name_of(config)
+    source = source_for(name) or DEFAULT_CONFIG
+    resolved = load_config(source, settings)
+    settle_env(resolved, source, name)
+    return resolved
 
 
 def _split(demonstration: Demonstration) -> tuple[Array, Array]:
@@ -106,14 +129,17 @@ def _split(demonstration: Demonstration) -> tuple[Array, Array]:
     return rows[~held], rows[held]
 
 
-def _set_up(config: Config, behavior: str, demonstration: Demonstration, training: Array) -> Cloning:
+def _set_up(
+    config: Config, behavior: str, demonstration: Demonstration, training: Array, encoders: Encoders
+) -> Cloning:
+    require_behaviors(encoders, [behavior])
     name_behaviors(config, [behavior])
     settings, hardware = config.behavior(behavior), config.torch_settings
     network = settings.network_settings
     if network.autoencoder or not isinstance(settings.hyperparameters, PPOSettings):
         raise PlayfieldError("This version can't clone with an autoencoder, or trainer_type sac or evolution.")
     settle_seed_and_threads(config)
-    design = design_for(demonstration.spec, settings)
+    design = design_in(config, behavior, demonstration.spec, encoders)
     settle_hardware(config, {behavior: design})
     policy = new_policy(config, behavior, design)
     for rows in np.array_split(training, len(training) // 4096 + 1) if policy.normalizers else ():

@@ -1,6 +1,8 @@
 """`playfield eval`: score a model, and keep its episodes as a table or a video."""
 
+import base64
 import csv as csv_module
+import html
 import math
 import os
 from collections.abc import Iterator, Mapping
@@ -9,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from playfield.config.reading import plain_parameters
-from playfield.envs.catalog import UNITY, is_compiled, load_game, open_environment, require_harmless, resolve_env
+from playfield.envs.catalog import UNITY, is_compiled, load_game, name_of, open_environment, resolve_env
 from playfield.envs.environment import Environment
 from playfield.envs.unity.launch import Launch, refuse_options
 from playfield.formats.files import replacing, require_file_path
 from playfield.formats.models import Origin
 from playfield.formats.video import check_video_path, write_video
 from playfield.learn.collector import Actor, Collector
+from playfield.run.choosing import choose_game, model_and_game
 from playfield.run.hardware import default_threads, one_torch_thread
 from playfield.run.matches import Match, has_teams, match_parameters
 from playfield.run.players import Player, load_player, shared_sensing
@@ -25,26 +28,63 @@ from playfield.spec.steps import Array
 
 MAX_VIDEO_SECONDS = 180
 _ENDING_SECONDS = 1
+_MOST_EMBEDDED_BYTES = 50 * 2**20  # of a video in a notebook
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
+    """What `evaluate` returns. A notebook shows it as a table, with any video."""
+
     model: str
     env: str
     parameters: dict[str, Any]
     behaviors: dict[str, Score]
     against: str | None = None
+    video: Path | None = None
+
+    @property
+    def score(self) -> Score:
+        """That of the only behavior."""
+        if len(self.behaviors) > 1:
+            raise PlayfieldError(f"There is a score for each of {', '.join(self.behaviors)}. See `behaviors`.")
+        return next(iter(self.behaviors.values()))
 
     def as_data(self) -> dict[str, Any]:
         behaviors = {name: score.as_data() for name, score in self.behaviors.items()}
         players = {"model": self.model} | ({"against": self.against} if self.against else {})
         return {**players, "env": self.env, "parameters": self.parameters, "behaviors": behaviors}
 
+    def __str__(self) -> str:
+        return "\n".join([f"{self._heading()}:", *(f"  {name}: {score}" for name, score in self.behaviors.items())])
+
+    def __repr__(self) -> str:
+        return f"<Evaluation {'; '.join(f'{name}: {score}' for name, score in self.behaviors.items())}>"
+
+    def _repr_html_(self) -> str:
+        rows = (f"<tr><th>{html.escape(n)}</th><td>{html.escape(str(s))}</td></tr>" for n, s in self.behaviors.items())
+        return f"<p>{html.escape(self._heading())}</p><table>{''.join(rows)}</table>{_embedded(self.video)}"
+
+    def _heading(self) -> str:
+        parameters = ", ".join(f"{name}={value}" for name, value in reversed(self.parameters.items()))
+        players = " against ".join(filter(None, [self.model, self.against]))
+        return f"{players} on {self.env}" + (f" ({parameters})" if parameters else "")
+
+
+def _embedded(video: Path | None) -> str:
+    if not (video and video.is_file()):
+        return ""
+    if video.stat().st_size > _MOST_EMBEDDED_BYTES:
+        return f"<p>The video is too large to show here: {html.escape(str(video))}</p>"
+    kind, content = video.suffix.lower()[1:], base64.b64encode(video.read_bytes()).decode()
+    if kind == "mp4":
+        return f'<video controls loop muted width="640" src="data:video/mp4;base64,{content}"></video>'
+    return f'<img alt="An episode" width="640" src="data:image/{html.escape(kind)};base64,{content}">'
+
 
 def evaluate(
-    model: str | os.PathLike[str],
+    model: str | os.PathLike[str] | type,
     *,
-    env: str | os.PathLike[str] | None = None,
+    env: object = None,
     episodes: int = 100,
     seed: int = 0,
     parameters: Mapping[str, Any] | None = None,
@@ -63,11 +103,12 @@ def evaluate(
     With `against`, the model plays the team of `behavior`, and that other MODEL plays the rest. `unity` holds
     Unity's flags, such as `{"time_scale": 1}`.
     """
-    player = load_player(os.fspath(model))
+    model, env = model_and_game(model, None if env is None else name_of(env))
+    player = load_player(model)
     opponent = None if against is None else load_player(os.fspath(against))
     if behavior is not None and opponent is None:
         raise PlayfieldError("--behavior chooses a side in a match. Name the other side's model with --against.")
-    named, build = (None, None) if env is None else resolve_env(os.fspath(env))
+    named, build = (None, None) if env is None else resolve_env(env)
     env, origin = choose_game(opponent if opponent and opponent.origin and not player.origin else player, named)
     changes = (match_parameters(env) if opponent else {}) | plain_parameters(parameters)
     parameters = parameters_to_test(env, origin, changes, episodes)
@@ -94,7 +135,8 @@ def evaluate(
             exam = Exam(env, parameters, episodes, seed, threads, sensing=sensing)
             with exam.env:
                 scores = exam.play(player.actors(exam.env, seed, deterministic, threads))
-        evaluation = Evaluation(player.name, build or env, parameters, scores, opponent.name if opponent else None)
+        rival, filmed = opponent.name if opponent else None, None if video is None else Path(video)
+        evaluation = Evaluation(player.name, build or env, parameters, scores, rival, filmed)
         if csv is not None:
             _write_table(Path(csv), evaluation)
         if video is not None:
@@ -113,23 +155,14 @@ def _side_of(player: Player, opponent: Player, env: str, parameters: Mapping[str
     """The behavior that `player` plays, where the game or the models leave no choice."""
     if not has_teams(env, parameters):
         return None
-    behaviors = list(load_game(env, parameters).behaviors())
+    with open_environment(env, 1, parameters) as game:
+        behaviors = list(game.behaviors)
     own = [name for name in behaviors if name in player.behaviors]
     left = [name for name in behaviors if name not in opponent.behaviors]
     for choices in (behaviors, own, left):
         if len(choices) == 1:
             return choices[0]
     raise PlayfieldError(f"Say which side {player.name} plays, with --behavior {' or '.join(behaviors)}.")
-
-
-def choose_game(player: Player, env: str | None) -> tuple[str, Origin | None]:
-    """The environment, and where the player was trained if that was the same one."""
-    origin = player.origin
-    if origin and origin.env and env in (None, origin.env):
-        return env or require_harmless(origin.env, player.name), origin
-    if env is None:
-        raise PlayfieldError(f"Say which environment {player.name} should play, with --env.")
-    return env, None
 
 
 def parameters_to_test(env: str, origin: Origin | None, changes: dict[str, Any], episodes: int) -> dict[str, Any]:
@@ -141,7 +174,9 @@ def parameters_to_test(env: str, origin: Origin | None, changes: dict[str, Any],
 def check_video(path: Path, env: str, parameters: Mapping[str, Any]) -> None:
     """Raise now what recording would raise after long work."""
     check_video_path(path)
-    if not is_compiled(env):  # Gymnasium's often need another package
+    if is_compiled(env):
+        load_game(env, parameters).require_picture()
+    else:  # Gymnasium's often need another package
         with open_environment(env, 1, parameters, drawn=True) as game:
             game.reset(0)
             game.render()

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
+from playfield.envs.catalog import portable
 from playfield.formats.models import Model, set_weights, weights_of
 from playfield.nets.memory import Recall
 from playfield.nets.policy import Policy
+from playfield.run.choosing import model_and_game
 from playfield.run.folder import file_name
 from playfield.run.players import ONNX_SUFFIX, Player, is_onnx, load_player
 from playfield.spec.behavior import Sensor
@@ -32,7 +34,7 @@ def export(
 
     Without `output`, a run's go to `<run>/<Behavior>.onnx`, a file's beside it, and a pretrained one's to this folder.
     """
-    player = load_player(os.fspath(model))
+    player = load_player(model_and_game(model, None)[0])
     models = player.trained_models("exported")
     if behavior is not None:
         if behavior not in models:
@@ -65,7 +67,8 @@ def export_model(model: Model, path: Path, observations: Sequence[Array] | None 
     policy = Policy(model.policy.design)  # in float32 on the CPU, however the original was trained
     set_weights(policy, weights_of(model.policy))
     decisions = _trial_decisions(policy, observations)
-    write_onnx(path, policy.as_graph(), model.origin, lambda file: _require_match(file, policy, decisions, path))
+    origin = model.origin._replace(env=model.origin.env and portable(model.origin.env))  # the file is for sharing
+    write_onnx(path, policy.as_graph(), origin, lambda file: _require_match(file, policy, decisions, path))
 
 
 def _default_path(player: Player, behavior: str) -> Path:

@@ -18,7 +18,8 @@ from playfield.run.journal import RECENT_EPISODES, summary_line
 from playfield.run.lessons import Lessons
 from playfield.run.planning import Plan
 from playfield.run.players import load_player
-from playfield.run.session import Ending, Interval, Progress
+from playfield.run.progress import Progress
+from playfield.run.session import Ending, Interval
 from playfield.run.setting_up import open_game
 from playfield.run.starting import starting_policies
 from playfield.spec.errors import PlayfieldError

@@ -16,13 +16,13 @@ from playfield.config.schema import BehaviorSettings
 from playfield.formats.archive import Tree
 from playfield.learn.episodes import Episode
 from playfield.learn.league import ELO_TAG
+from playfield.run.progress import SUMMARY_LOGGER
 from playfield.run.scores import Score
 from playfield.spec.steps import Statistic
 
 if TYPE_CHECKING:
     from playfield.formats.events import EventWriter
 
-SUMMARY_LOGGER = "playfield.summaries"
 RECENT_EPISODES = 100
 _REWARD, _GROUP_REWARD = "Environment/Cumulative Reward", "Environment/Group Cumulative Reward"
 
@@ -80,8 +80,8 @@ class Journal:
             if summary == "histogram":
                 self._histograms.add(tag)
 
-    def summarize(self, step: int, seconds: float, latest: Mapping[str, float] = {}) -> None:
-        """`latest` are tags that are written as they stand, and not as means."""
+    def summarize(self, step: int, seconds: float, latest: Mapping[str, float] = {}) -> dict[str, float]:
+        """Returns what it wrote. `latest` are tags that are written as they stand, and not as means."""
         values = {tag: np.array(values, np.float64) for tag, values in self._period.items()}
         self._period.clear()
         means = {tag: float(each.mean()) for tag, each in values.items()}
@@ -93,11 +93,13 @@ class Journal:
         rewards = (values.get(tag, ()) for tag in (_REWARD, _GROUP_REWARD))
         line = f"{summary_line(self._behavior, step, seconds, *rewards)} Training."
         self._logger.info(line + (f" ELO: {means[ELO_TAG]:.3f}." if ELO_TAG in means else ""))
+        return {**means, **latest}
 
-    def held_out(self, name: str, step: int, score: Score) -> None:
+    def held_out(self, name: str, step: int, score: Score) -> dict[str, float]:
         figures = {"Cumulative Reward": score.reward_mean, "Episode Length": score.length_mean, **score.metrics}
-        self._events.scalars(step, {f"Held Out/{name}/{tag}": value for tag, value in figures.items()})
+        self._events.scalars(step, tagged := {f"Held Out/{name}/{tag}": value for tag, value in figures.items()})
         logging.getLogger("playfield").info(f"{self._behavior}. Step: {step}. Held-out {name}: {score}.")
+        return tagged
 
     def snapshot(self) -> Tree:
         return {"recent": list(self.recent), "period": {tag: np.array(each) for tag, each in self._period.items()}}

@@ -66,6 +66,7 @@ class Player:
 
     def actor(self, env: Environment, behavior: str, seed: int, deterministic: bool = False, threads: int = 1) -> Actor:
         if self.models:
+            env.show_as(behavior, self._pick(self.models, env, behavior).policy.design.spec)
             return PolicyActor.on_show(self.model_for(env, behavior).policy, seed, deterministic, threads)
         if self.onnx_models:
             from playfield.learn.onnx_actor import OnnxActor

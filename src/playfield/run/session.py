@@ -16,28 +16,21 @@ from playfield.learn.evolution.trainer import Evolution
 from playfield.learn.league import League
 from playfield.learn.optimizer import DivergenceError
 from playfield.learn.trainer import Arena, Learner, Trainer
+from playfield.run.callbacks import Herald
 from playfield.run.checkpoints import Checkpoint, Pupil
 from playfield.run.exporting import export_model
 from playfield.run.folder import RunFolder
 from playfield.run.generations import write_generations
-from playfield.run.journal import RECENT_EPISODES, SUMMARY_LOGGER, Journal
+from playfield.run.journal import RECENT_EPISODES, Journal
 from playfield.run.lessons import Lessons
+from playfield.run.progress import SUMMARY_LOGGER, Listener, Progress
 from playfield.run.scores import Exam
 from playfield.run.shelf import ModelShelf
 from playfield.spec.errors import PlayfieldError
 
-Ending = Literal["max_steps", "stop_at", "time_limit", "interrupted", "editor_stopped"]
+Ending = Literal["max_steps", "stop_at", "time_limit", "callback", "interrupted", "editor_stopped"]
 Recruit = Callable[[Sequence[str], Sequence[str]], Mapping[str, Learner]]  # for these behaviors; those are resumed
 _PROGRESS_SECONDS = 0.1
-
-
-class Progress(NamedTuple):
-    steps: int
-    max_steps: int
-    reward: float | None  # the mean of the last 100 training episodes
-
-
-Listener = Callable[[dict[str, Progress]], None]
 
 
 class Limits(NamedTuple):
@@ -82,6 +75,7 @@ class Session:
         self._recruit, self._record = recruit, record
         self._checkpoint = Checkpoint(config, folder, arena, lessons.syllabus)
         self._revision, self._losses, self._has_said_whom_it_awaits = env.revision, env.losses, False
+        self.herald = Herald()
         self.began_at: dict[str, int] = {}  # each behavior's steps when this sitting met it
         self.pupils = {name: self._pupil(name, trainer) for name, trainer in trainers.items()}
 
@@ -134,10 +128,12 @@ class Session:
     def _train(self, interrupted: Callable[[], bool], limits: Limits, on_progress: Listener) -> Ending:
         start = shown = time.perf_counter()
         intervals: dict[str, list[Interval]] = {}
+        updates: dict[str, int] = {}  # when each last learnt
         while True:
             for name in self.pupils.keys() - intervals.keys():
                 trainer = self.pupils[name].trainer
                 intervals[name], self.began_at[name] = self._intervals(trainer, limits), trainer.steps
+                updates[name] = trainer.updated_at
                 if trainer.steps == 0:  # to compare the others with
                     self.pupils[name].shelf.add(self._model(name), reward=None)
             if all(pupil.trainer.finished for pupil in self.pupils.values()) and not self._awaits_a_behavior():
@@ -149,8 +145,13 @@ class Session:
                 summary, checkpoint, exam = intervals[name]
                 pupil.journal.add(episodes[name])
                 pupil.journal.add_statistics(() if pupil.trainer.finished else statistics)  # it has no more summaries
+                if self.herald.is_heard and updates[name] < pupil.trainer.updated_at:
+                    updates[name] = pupil.trainer.updated_at
+                    latest = {tag: values[-1] for tag, values in pupil.trainer.statistics.items() if values}
+                    self.herald.tell("update", name, pupil.trainer, pupil.journal.recent_reward, latest)
                 if summary.passed(pupil.trainer.steps):
-                    pupil.journal.summarize(summary.last, now - start, self._lessons.tags)
+                    means = pupil.journal.summarize(summary.last, now - start, self._lessons.tags)
+                    self.herald.tell("summary", name, pupil.trainer, pupil.journal.recent_reward, means)
                     self._lessons.warn_of_unmeasured(self.pupils)
                 if pupil.trainer.steps == pupil.trainer.updated_at:  # so there is next to no experience to store
                     to_examine |= exam.passed(pupil.trainer.steps)
@@ -166,6 +167,8 @@ class Session:
                 on_progress(self.progress())
             if interrupted():
                 return "interrupted"
+            if self.herald.wants_to_stop:
+                return "callback"
             if limits.score is not None and all(
                 self._has_reached(pupil, limits.score) for pupil in self.pupils.values()
             ):
@@ -237,11 +240,12 @@ class Session:
             for name, score in exam.play(actors, interrupted).items():
                 pupil = self.pupils[name]
                 pupil.examined_at = pupil.trainer.updated_at
-                pupil.journal.held_out(set_name, pupil.trainer.steps, score)
+                figures = pupil.journal.held_out(set_name, pupil.trainer.steps, score)
                 if number == 0:
                     pupil.held_out_reward = score.reward_mean
                 if number == 0 and not exam.env.is_contest:  # there a side scores best when the other is weakest
                     pupil.shelf.offer_as_best(self._model(name), score.reward_mean, judged_on=set_name)
+                self.herald.tell("held_out", name, pupil.trainer, score.reward_mean, figures)
         return True
 
     def _model(self, behavior: str) -> Model:

@@ -19,6 +19,7 @@ from playfield.run.folder import RunFolder, claim_folder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.lessons import Lessons
 from playfield.run.matches import match_parameters
+from playfield.run.own_encoders import Encoders, require_behaviors
 from playfield.run.planning import Plan
 from playfield.run.players import load_player
 from playfield.run.provenance import record_setup
@@ -43,7 +44,7 @@ def open_game(plan: Plan, stack: ExitStack) -> Environment:
     return scene
 
 
-def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]:
+def set_up(plan: Plan, stack: ExitStack, encoders: Encoders = None) -> tuple[Session, RunFolder, list[str]]:
     """Also returns the behaviors whose auto-encoders have yet to be trained.
 
     Everything that can be wrong with the request comes up before the folder is touched. Unity needs the folder for its
@@ -57,6 +58,7 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
     env, guessed_count = open_game(plan, stack), game.count
     if not env.is_remote:
         plan.settle_behaviors(list(env.behaviors))
+        require_behaviors(encoders, list(env.behaviors))
         env = env if game.count == guessed_count else open_game(plan, stack)
     _require_opponents(config, env)
     _require_images(config, env)
@@ -72,7 +74,7 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
         open_environment(plan.env, 1, parameters, locate=partial(config.locate, "game", "test", "parameters")).close()
     continuing = saving.resume and plan.folder.checkpoint.exists()
     starts = {} if continuing else starting_policies(plan, env)
-    arena, trainers = build_arena(config, env, starts)
+    arena, trainers = build_arena(config, env, starts, encoders)
     start_critics(config, {name: trainers[name] for name in starts})
     is_new = not (continuing or config.first_stage)
     to_pretrain = _needing_encoders({name: trainers[name] for name in trainers if is_new and name not in starts})
@@ -82,7 +84,10 @@ def set_up(plan: Plan, stack: ExitStack) -> tuple[Session, RunFolder, list[str]]
     replaces = saving.force and not plan.folder.is_free()
     folder = plan.folder if saving.resume else claim_folder(plan.folder, plan.named, saving.force)
     stack.enter_context(folder.locked())
-    recruit, record = partial(_recruit, plan, env, folder), partial(record_setup, folder, config, plan.changes)
+    recruit, record = (
+        partial(_recruit, plan, env, folder, encoders),
+        partial(record_setup, folder, config, plan.changes),
+    )
     session = Session(config, folder, env, arena, trainers, exams, lessons, recruit, record)
     if env.is_remote:
         env.keep_logs_in(folder.logs)
@@ -107,14 +112,14 @@ def go_on_from(first_stage: RunFolder, config: Config, trainers: Mapping[str, Tr
 
 
 def _recruit(
-    plan: Plan, env: Environment, folder: RunFolder, names: Sequence[str], resumed: Sequence[str]
+    plan: Plan, env: Environment, folder: RunFolder, encoders: Encoders, names: Sequence[str], resumed: Sequence[str]
 ) -> dict[str, Learner]:
     plan.admit_behaviors(names)
     new = [name for name in names if name not in resumed]
     for name in new if resumed else ():
         logging.getLogger("playfield").warning(f"{name} is new to this run, which has trained {', '.join(resumed)}.")
     starts = starting_policies(plan, env, new)
-    learners = build_learners(plan.config, env, names, starts)
+    learners = build_learners(plan.config, env, names, starts, encoders)
     start_critics(plan.config, {name: learners[name] for name in starts})
     if plan.config.first_stage and (earlier := RunFolder(folder.path / FIRST_STAGE)).is_run():
         go_on_from(earlier, plan.config, {name: learners[name] for name in new})

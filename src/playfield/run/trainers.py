@@ -6,9 +6,9 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
+from torch import nn
 
 from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings, PPOSettings, SACSettings
 from playfield.config.trainers import PPO_ONLY
@@ -29,6 +29,7 @@ from playfield.nets.embeddings import SignalDesign
 from playfield.nets.policy import Policy, PolicyDesign
 from playfield.run.exporting import try_export
 from playfield.run.hardware import PRECISIONS, settle_hardware, threads_for
+from playfield.run.own_encoders import Encoders, encoder_for, require_same_encoder, with_encoder
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.comparison import require_same_spec
 from playfield.spec.demonstration import Demonstration
@@ -51,7 +52,9 @@ def seed_for(config: Config, purpose: str) -> int:
     return int(sequence.generate_state(1, np.uint64)[0] >> np.uint64(1))
 
 
-def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
+def design_for(
+    spec: BehaviorSpec, settings: BehaviorSettings, encoder: nn.Module | None = None, seed: int = 0
+) -> PolicyDesign:
     own, network = settings.hyperparameters, settings.network_settings
     if isinstance(own, SACSettings):  # its critics are the trainer's own, as POCA's are
         squashing = network.model_copy(update={"squash_actions": True, "action_range": 1.0})
@@ -66,8 +69,14 @@ def design_for(spec: BehaviorSpec, settings: BehaviorSettings) -> PolicyDesign:
         design = PolicyDesign(spec, plain, (), shared_critic=True)
     if network.autoencoder and not design.images:
         raise PlayfieldError("network_settings.autoencoder needs an image sensor, and the network reads none.")
+    design = with_encoder(design, settings, encoder, seed)
     _require_room(design, settings)
     return design
+
+
+def design_in(config: Config, behavior: str, spec: BehaviorSpec, encoders: Encoders) -> PolicyDesign:
+    settings, seed = config.behavior(behavior), seed_for(config, f"encoder of {behavior}")
+    return design_for(spec, settings, encoder_for(encoders, behavior), seed)
 
 
 def _require_room(design: PolicyDesign, settings: BehaviorSettings) -> None:
@@ -96,40 +105,43 @@ def new_policy(config: Config, behavior: str, design: PolicyDesign, start: Polic
     policy, hardware = Policy(design, seed_for(config, f"weights of {behavior}")), config.torch_settings
     try_export(policy)
     if start:
+        require_same_encoder(start.design, design, f"The model that {behavior} starts from")
         policy.start_from(start)
     policy.to(hardware.device).precision = PRECISIONS[hardware.precision or "fp32"]
     return policy
 
 
-def build_arena(config: Config, env: Environment, starts: Mapping[str, Policy]) -> tuple[Arena, Mapping[str, Trainer]]:
+def build_arena(
+    config: Config, env: Environment, starts: Mapping[str, Policy], encoders: Encoders = None
+) -> tuple[Arena, Mapping[str, Trainer]]:
     """`starts` holds the policies whose weights some behaviors begin with."""
     seeds = partial(seed_for, config)
     if any(config.behavior(name).trainer_type == "evolution" for name in env.behaviors):
         with _enough_memory():
-            policies = _new_policies(config, env, list(env.behaviors), starts)
+            policies = _new_policies(config, env, list(env.behaviors), starts, encoders)
             threads = threads_for(config, config.torch_settings.device)
             evolving = {
                 name: Evolution(policy, config.behavior(name), seeds(f"training of {name}"), threads)
                 for name, policy in policies.items()
             }
             return Generations(env, evolving, seeds), evolving
-    trainers = build_learners(config, env, list(env.behaviors), starts) if env.behaviors else {}
+    trainers = build_learners(config, env, list(env.behaviors), starts, encoders) if env.behaviors else {}
     with _enough_memory():
         return League(env, trainers, seeds, threads_for(config, config.torch_settings.device or "cpu")), trainers
 
 
 def build_learners(
-    config: Config, env: Environment, names: Sequence[str], starts: Mapping[str, Policy]
+    config: Config, env: Environment, names: Sequence[str], starts: Mapping[str, Policy], encoders: Encoders = None
 ) -> dict[str, Learner]:
     with _enough_memory():
-        policies = _new_policies(config, env, names, starts)
+        policies = _new_policies(config, env, names, starts, encoders)
         return {name: build_learner(config, env, name, policy) for name, policy in policies.items()}
 
 
 def _new_policies(
-    config: Config, env: Environment, names: Sequence[str], starts: Mapping[str, Policy]
+    config: Config, env: Environment, names: Sequence[str], starts: Mapping[str, Policy], encoders: Encoders
 ) -> dict[str, Policy]:
-    designs = {name: design_for(env.behaviors[name], config.behavior(name)) for name in names}
+    designs = {name: design_in(config, name, env.behaviors[name], encoders) for name in names}
     settle_hardware(config, designs)
     return {name: new_policy(config, name, design, starts.get(name)) for name, design in designs.items()}
 
@@ -190,9 +202,9 @@ def _demonstration(config: Config, env: Environment, behavior: str, path: str) -
             noise = own.demo_noise if wanted.noise is None else wanted.noise
             demonstration = record(own, behavior, actors, wanted.episodes, seed_for(config, "demo"), noise)
     else:
-        from playfield.formats.demos import read_demos
+        from playfield.envs.demonstrations import load_demos
 
-        demonstration = sensed_demonstration(read_demos(Path(path)), config.game.sensing)
+        demonstration = sensed_demonstration(load_demos(path, like=env.behaviors[behavior]), config.game.sensing)
         require_same_spec(demonstration.spec, env.behaviors[behavior], path, env.name)
     if not demonstration.acted.any():
         raise PlayfieldError(f"{path} has no step with an action to learn from.")

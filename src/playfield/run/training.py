@@ -4,52 +4,54 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playfield.config.reading import plain_parameters
 from playfield.config.schema import Config
-from playfield.envs.catalog import is_environment, is_unity
-from playfield.run.evaluation import Evaluation, check_video, evaluate
+from playfield.envs.catalog import portable
+from playfield.envs.outside.faults import EnvironmentFault
+from playfield.envs.outside.workers import kept_workers
+from playfield.run.callbacks import Callback, Herald
+from playfield.run.evaluation import check_video, evaluate
 from playfield.run.exporting import export
 from playfield.run.first_stage import FIRST_STAGE, first_stage_settings
 from playfield.run.folder import RunFolder
 from playfield.run.inference import play_without_learning
 from playfield.run.interrupts import deferred_interrupts
+from playfield.run.options import Settings, assignments, named_target
+from playfield.run.own_encoders import Encoders
 from playfield.run.planning import Plan, make_plan
+from playfield.run.progress import Listener, Progress, logging_at, progress_display, showing_messages
 from playfield.run.request import Request
-from playfield.run.session import Ending, Limits, Listener, Progress, Session
+from playfield.run.results import TrainedRun
+from playfield.run.session import Ending, Limits, Session
 from playfield.run.setting_up import go_on_from, set_up
 from playfield.spec.errors import PlayfieldError
 
 logger = logging.getLogger("playfield")
 
 
-@dataclass(frozen=True)
-class TrainedRun:
-    folder: Path
-    config: Config
-    ending: Ending
-    progress: dict[str, Progress]
-    steps: int  # taken in this sitting, by all behaviors
-    seconds: float  # that they took
-    has_model: bool = True  # false if it stopped in its first stage, or its auto-encoder's
-    test: Evaluation | None = None  # of the run's model, on the config's `test` set
-    unity_seconds: float | None = None  # the part of `seconds` spent waiting for Unity
+class _Hooks(NamedTuple):
+    """The user's code in a run."""
+
+    encoders: Encoders
+    herald: Herald
+    on_progress: Listener
 
 
 def train(
-    target: str | os.PathLike[str] | None = None,
+    target: object = None,
     *,
-    env: str | os.PathLike[str] | None = None,
+    env: object = None,
     run_id: str | None = None,
     results_dir: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     max_steps: int | None = None,
-    settings: Sequence[str] = (),
+    settings: Settings = (),
     parameters: Mapping[str, Any] | None = None,
     resume: bool = False,
     force: bool = False,
@@ -57,7 +59,11 @@ def train(
     demo: str | os.PathLike[str] | None = None,
     time_limit: float | None = None,
     stop_at: float | None = None,
+    device: str | None = None,
     video: str | os.PathLike[str] | None = None,
+    encoder: Encoders = None,
+    callback: Callback | None = None,
+    progress: bool = True,
     unity: Mapping[str, Any] | None = None,
     inference: bool = False,
     curriculum: str | os.PathLike[str] | None = None,
@@ -65,21 +71,28 @@ def train(
     suffix: str = "",
     on_progress: Listener = lambda progress: None,
 ) -> TrainedRun:
-    """Train a preset, a YAML file or an environment, as the command does. `settings` are its `--set` strings.
+    """Train a preset, a config or an environment, as the command does. An interrupt saves the run and returns it.
+
+    `target` is a name, a file, a config as a dict, a `Game` class, an environment of Gymnasium's or PettingZoo's, or
+    a function that makes one. `settings` change the config: `{"hyperparameters.beta": 0.01}`, or `--set` strings.
+
+    `encoder` is a `torch.nn.Module` that reads the image, or else the vectors; a copy of it is trained. `callback`
+    gets an `Event` after each update, summary and held-out evaluation. `progress=False` leaves only warnings.
 
     `unity` holds Unity's flags, such as `{"num_envs": 4, "no_graphics": True}`. `suffix` is added to the run's id.
     `on_progress` hears about each behavior ten times a second.
     """
-    env = None if env is None else os.fspath(env)
-    if target is None and env and is_environment(env) and not is_unity(env):
-        target = env
-    flags = {"env_settings.seed": seed, "max_steps": max_steps}
+    if not (callback is None or callable(callback)):
+        raise PlayfieldError(f"callback must be a function that takes an Event, not {callback!r}.")
+    flags = {"env_settings.seed": seed, "max_steps": max_steps, "torch_settings.device": device and str(device)}
+    name, document, env = named_target(target, env)
     request = Request(
-        target=os.fspath(target or ""),
+        target=name,
+        document=document,
         env=env,
         run_id=run_id,
         results_dir=os.fspath(results_dir or "") or None,
-        settings=[*settings, *(f"{key}={value}" for key, value in flags.items() if value is not None)],
+        settings=[*assignments(settings), *(f"{key}={value}" for key, value in flags.items() if value is not None)],
         parameters=plain_parameters(parameters),
         resume=resume,
         force=force,
@@ -91,29 +104,44 @@ def train(
         sampler=Path(sampler) if sampler else None,
         inference=inference,
     )
-    plan = make_plan(request)
-    if video is not None:
-        check_video(Path(video), plan.env, plan.config.game.parameters)
-    with _debug_logging(plan.config.debug):
+    with showing_messages(progress), progress_display(progress) as show, kept_workers():
+
+        def report(progress: dict[str, Progress]) -> None:
+            show(progress)
+            on_progress(progress)
+
+        hooks = _Hooks(encoder, Herald(callback), report)
+        return _carry_out(make_plan(request), Limits(time_limit, stop_at), hooks, Path(video) if video else None)
+
+
+def _carry_out(plan: Plan, limits: Limits, hooks: _Hooks, video: Path | None) -> TrainedRun:
+    if video:
+        check_video(video, plan.env, plan.config.game.parameters)
+    with logging_at(logging.DEBUG) if plan.config.debug else nullcontext():
         if plan.config.checkpoint_settings.inference:
-            ending, progress, seconds = play_without_learning(plan, time_limit)
+            ending, progress, seconds = play_without_learning(plan, limits.seconds)
             steps = sum(each.steps for each in progress.values())
             return TrainedRun(plan.folder.path, plan.config, ending, progress, steps, seconds, has_model=False)
-        run = _train(plan, Limits(time_limit, stop_at), on_progress)
+        run = _train(plan, limits, hooks)
+    if error := hooks.herald.error:
+        error.add_note(f"The run is saved in {run.folder}. Go on with resume=True.")
+        raise error
     test_set = run.config.game.test
     if run.has_model and run.ending != "interrupted" and (test_set or video):
         episodes = test_set.episodes if test_set else 1
-        return replace(run, test=evaluate(run.folder, env=run.config.game.env, episodes=episodes, video=video))
+        with suppress(KeyboardInterrupt):  # the run is saved, and shouldn't be lost to its caller
+            return replace(run, test=evaluate(run, env=run.config.game.env, episodes=episodes, video=video))
+        return replace(run, ending="interrupted")
     return run
 
 
-def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
+def _train(plan: Plan, limits: Limits, hooks: _Hooks) -> TrainedRun:
     with ExitStack() as stack:
-        session, folder, to_pretrain = set_up(plan, stack)
-        earlier = None
+        session, folder, to_pretrain = set_up(plan, stack, hooks.encoders)
+        session.herald, earlier = hooks.herald, None
         if plan.config.first_stage and not folder.checkpoint.exists():
-            earlier = _train_first_stage(plan, folder, limits, on_progress)
-            if earlier.ending in ("interrupted", "time_limit", "editor_stopped"):
+            earlier = _train_first_stage(plan, folder, limits, hooks)
+            if earlier.ending in ("interrupted", "time_limit", "callback", "editor_stopped"):
                 return replace(earlier, folder=folder.path, config=plan.config, has_model=False)
             trainers = {name: pupil.trainer for name, pupil in session.pupils.items()}
             go_on_from(RunFolder(earlier.folder), plan.config, trainers)
@@ -131,15 +159,17 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
                 return TrainedRun(folder.path, plan.config, stop, before, 0, spent, has_model=False)
             limits = limits._replace(seconds=limits.seconds and limits.seconds - spent)
         try:
-            ending = session.run(interrupted, limits, on_progress)
+            ending = session.run(interrupted, limits, hooks.on_progress)
         except PlayfieldError as error:
-            if session.env.is_remote and folder.checkpoint.exists():
+            is_fault = isinstance(error, EnvironmentFault)
+            if (session.env.is_remote or is_fault) and folder.checkpoint.exists():
                 with suppress(PlayfieldError):
-                    _export(folder, loudly=True)
-                raise type(error)(f"{error}\nThe run is saved in {folder.path}. Go on with --resume.") from error
+                    _export(folder, loudly=session.env.is_remote)
+                kind = PlayfieldError if is_fault else type(error)
+                raise kind(f"{error}\nThe run is saved in {folder.path}. Go on with --resume.") from error
             raise
         progress, seconds = session.progress(), time.perf_counter() - start
-        on_progress(progress)
+        hooks.on_progress(progress)
         waited = session.env.waited - waited
         _export(folder, loudly=session.env.is_remote)
         ending = "interrupted" if interrupted() else ending
@@ -155,7 +185,7 @@ def _train(plan: Plan, limits: Limits, on_progress: Listener) -> TrainedRun:
 
 def _circumstances(plan: Plan) -> str:
     config, hardware = plan.config, plan.config.torch_settings
-    games = f"{config.game.count} games of {plan.env}"
+    games = f"{config.game.count} games of {portable(plan.env)}"
     if plan.launch:
         build, count = config.env_settings.env_path, config.env_settings.num_envs
         games = f"{count} x {build}" if build else "the Unity Editor"
@@ -173,16 +203,6 @@ def _close_books(config: Config, folder: RunFolder, session: Session, seconds: f
     absent = [name for name in config.behaviors if name not in session.pupils]
     if absent and config.layout != "flat":
         logger.warning(f"The config lists {', '.join(absent)}, but no such agent appeared in the scene.")
-
-
-@contextmanager
-def _debug_logging(wanted: bool) -> Iterator[None]:
-    level = logger.level
-    logger.setLevel(logging.DEBUG if wanted else level)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
 
 
 def _pretrain(
@@ -204,7 +224,7 @@ def _pretrain(
     return stop()
 
 
-def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progress: Listener) -> TrainedRun:
+def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, hooks: _Hooks) -> TrainedRun:
     """A run of its own, inside the main one's folder. What the user changed applies to both."""
     saving = plan.config.checkpoint_settings
     request = Request(
@@ -216,4 +236,4 @@ def _train_first_stage(plan: Plan, folder: RunFolder, limits: Limits, on_progres
         parameters=plan.changes.parameters,
         resume=RunFolder(folder.path / FIRST_STAGE).is_run(),
     )
-    return _train(make_plan(request), limits, on_progress)
+    return _train(make_plan(request), limits, hooks)
