@@ -33,7 +33,7 @@ def test_results_are_the_same_in_any_number_of_processes():
     assert not any(worker.is_alive for worker in workers)
 
 
-@pytest.mark.parametrize(("seconds", "sizes"), [(8e-6, [32]), (60e-6, [9, 8, 7, 8]), (20e-6, [18, 14]), (1, [8] * 4)])
+@pytest.mark.parametrize(("seconds", "sizes"), [(8e-6, [32]), (26e-6, [9, 8, 7, 8]), (15e-6, [18, 14]), (1, [8] * 4)])
 def test_each_process_gets_enough_work_to_pay(monkeypatch, seconds, sizes):
     monkeypatch.setattr(opening, "seconds_a_step", lambda source: seconds)
     assert sorted(map(len, opening._shares(None, 32, 4))) == sorted(sizes)

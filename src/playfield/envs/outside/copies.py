@@ -4,23 +4,21 @@ import itertools
 import logging
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from playfield.envs.environment import Steps
+from playfield.envs.outside.messages import PackedSteps, count_decisions, join_steps, pack_actions
 from playfield.envs.outside.opened import OutsideEnvironment
 from playfield.envs.outside.shards import Shard
 from playfield.envs.outside.sources import Source
 from playfield.envs.outside.worker import make_shard
 from playfield.envs.outside.workers import Worker, crew
 from playfield.spec.errors import PlayfieldError
-from playfield.spec.steps import Actions, AgentBatch, Array, Step
-
-Batch = TypeVar("Batch", bound=AgentBatch)
+from playfield.spec.steps import Actions, Array
 
 _keys = itertools.count()
 
@@ -32,7 +30,8 @@ class CopiesEnvironment(OutsideEnvironment):
         self._source, self._count, self._shares, self._key = source, shares[-1].stop, shares, next(_keys)
         self._workers: list[Worker] = []
         self._are_checked, self._is_closed, self._cut = False, False, set[int]()
-        self._waiting: list[dict[str, int]] = []  # each shard's decisions of each behavior
+        self._waiting: list[dict[str, int]] = []  # each worker's decisions of each behavior
+        self._own_steps: Steps = {}
         self._start_workers()  # they load while the caller sets up
         try:
             self._shard: Shard = self._attempt(make_shard, source, self._shares[0], self._count, made)
@@ -59,14 +58,15 @@ class CopiesEnvironment(OutsideEnvironment):
         cut, self._cut = self._cut, set()
         if not self._workers:
             return self._attempt(self._shard.step, actions, cut)
-        firsts, arguments = dict.fromkeys(actions, 0), []
+        firsts, requests = {name: len(step.decisions) for name, step in self._own_steps.items()}, []
+        own = {name: Actions(each[0][: firsts[name]], each[1][: firsts[name]]) for name, each in actions.items()}
         for waiting in self._waiting:
-            own = {}
-            for name, (continuous, discrete) in actions.items():
+            theirs = {}
+            for name, each in actions.items():
                 rows = slice(firsts[name], firsts[name] + waiting[name])
-                own[name], firsts[name] = Actions(continuous[rows], discrete[rows]), rows.stop
-            arguments.append((own, cut))
-        return self._join(self._everyone("step", arguments))
+                theirs[name], firsts[name] = pack_actions(each, rows), rows.stop
+            requests.append((theirs, cut))
+        return self._join(*self._everyone("step", [(own, cut), *requests]))
 
     def teams(self, behavior: str) -> list[int]:
         return self._shard.teams(behavior)
@@ -89,7 +89,7 @@ class CopiesEnvironment(OutsideEnvironment):
             self._borrow_instance()
         self._check_workers()
         seeds, self._cut = np.random.SeedSequence(seed).generate_state(starts.max() + 1)[starts].tolist(), set()
-        return self._join(self._everyone("reset", [(seeds, on_trial)] * self.processes))
+        return self._join(*self._everyone("reset", [(seeds, on_trial)] * self.processes))
 
     def _flatten(self, behavior: str) -> None:
         self._check_workers()
@@ -118,16 +118,9 @@ class CopiesEnvironment(OutsideEnvironment):
                 raise answer
         return answers
 
-    def _join(self, answers: Sequence[Steps]) -> Steps:
-        if len(answers) == 1:
-            return answers[0]
-        self._waiting = [{name: len(step.decisions) for name, step in steps.items()} for steps in answers]
-        joined = {}
-        for name in answers[0]:
-            decisions, endings = zip(*(steps[name] for steps in answers), strict=True)
-            ended = [each for each in endings if each]
-            joined[name] = Step(_joined(decisions), _joined(ended) if ended else None)
-        return joined
+    def _join(self, own: Steps, *others: PackedSteps) -> Steps:
+        self._own_steps, self._waiting = own, [count_decisions(steps) for steps in others]
+        return join_steps(own, others) if others else own
 
     def _start_workers(self) -> None:
         if len(self._shares) == 1:
@@ -167,19 +160,3 @@ class CopiesEnvironment(OutsideEnvironment):
 
 def _note_one_process(source: Source, reason: str) -> None:
     logging.getLogger("playfield").info(f"{source.name} runs in one process, since it can't be sent to more: {reason}")
-
-
-def _joined(batches: Sequence[Batch]) -> Batch:
-    if len(batches) == 1:
-        return batches[0]
-    joined: dict[str, Any] = {}
-    for field in fields(batches[0]):
-        parts = [getattr(batch, field.name) for batch in batches]
-        if field.name == "observations":
-            joined[field.name] = tuple(map(np.concatenate, zip(*parts, strict=True)))
-        elif given := [part for part in parts if isinstance(part, np.ndarray)]:
-            if len(given) < len(parts):  # masks, which not every shard has met yet
-                blanks = (np.ones((len(batch), given[0].shape[1]), np.bool_) for batch in batches)
-                parts = [blank if part is None else part for part, blank in zip(parts, blanks, strict=True)]
-            joined[field.name] = np.concatenate(parts)
-    return type(batches[0])(**joined)

@@ -15,8 +15,8 @@ from playfield.envs.outside.vectors import VectorEnvironment
 from playfield.spec.errors import PlayfieldError
 
 _FEWEST_IN_A_VECTOR = 16  # fewer copies step faster in turn than through NumPy
-_LEAST_SHARE_SECONDS = 250e-6  # of each step, for a process to be worth its messages
-_MESSAGE_SECONDS = 80e-6  # that a worker loses in each step, while this process is already playing
+_LEAST_SHARE_SECONDS = 200e-6  # of each step, for a process to be worth its messages
+_MESSAGE_SECONDS = 50e-6  # that a worker loses in each step, while this process is already playing
 
 
 def open_source(source: Source, count: int, drawn: bool = False, threads: int = 1) -> OutsideEnvironment:

@@ -98,6 +98,7 @@ class VectorEnvironment(OutsideEnvironment):
     def _advance(self) -> Steps:
         decisions, endings, asking = self._play()
         if not asking.any():  # all are resetting
+            self._steer_hidden(decisions)
             decisions, _, asking = self._play()
         return self._news(decisions, asking, endings)
 
@@ -139,10 +140,14 @@ class VectorEnvironment(OutsideEnvironment):
             agents=agents, observations=codec.observations.encode(observations), rewards=rewards, masks=masks
         )
 
+    def _steer_hidden(self, decisions: Decisions) -> None:
+        """The games that aren't shown must obey their masks too."""
+        if decisions.masks is not None and not self._shown[-1]:
+            self._actions = random_actions(decisions, self.behaviors[self._behavior].actions, np.random.default_rng(0))
+
     def _news(self, decisions: Decisions, asking: Array, endings: Endings | None = None) -> Steps:
         self._rows = rows = asking.nonzero()[0]
-        if decisions.masks is not None and not self._shown[-1]:  # the hidden games must obey theirs too
-            self._actions = random_actions(decisions, self.behaviors[self._behavior].actions, np.random.default_rng(0))
+        self._steer_hidden(decisions)
         if len(rows) < len(asking):
             seen, masks = tuple(values[rows] for values in decisions.observations), decisions.masks
             masks = None if masks is None else masks[rows]

@@ -1,6 +1,7 @@
 """A worker process: it makes shards and calls their methods, as pickled requests tell it to."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import sys
@@ -10,6 +11,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from playfield.envs.outside.faults import blame
+from playfield.envs.outside.messages import pack_steps, unpack_actions
 from playfield.envs.outside.names import is_parallel
 from playfield.envs.outside.parallel import ParallelShard
 from playfield.envs.outside.shards import GymnasiumShard, Shard
@@ -32,7 +34,7 @@ def serve(requests: IO[bytes], replies: IO[bytes], parent: int) -> None:
     faulthandler.enable(replies, all_threads=False)  # after a crash, the parent reads where it was
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
     shards: dict[int, Shard] = {}
-    failures: dict[int, BaseException] = {}  # of opening
+    failures: dict[int, str] = {}  # of opening
     with suppress(EOFError, OSError, pickle.UnpicklingError, KeyboardInterrupt):
         while True:
             key, name, method, arguments = pickle.load(requests)
@@ -40,15 +42,16 @@ def serve(requests: IO[bytes], replies: IO[bytes], parent: int) -> None:
                 try:
                     shards[key] = _open(*arguments)
                 except Exception as error:
-                    failures[key] = error
+                    failures[key] = str(error) or type(error).__name__
             elif method == "close":
                 _close(shards.pop(key, None))
             else:
                 answer = failures.pop(key, "") if method == "check" else _call(shards[key], name, method, arguments)
-                replies.write(pickle.dumps(str(answer) if method == "check" else answer, pickle.HIGHEST_PROTOCOL))
+                replies.write(pickle.dumps(answer, pickle.HIGHEST_PROTOCOL))
                 replies.flush()
     for shard in shards.values():
         _close(shard)
+    gc.freeze()  # the parent is waiting, and nothing need be collected on the way out
 
 
 def _open(paths: list[str], folder: str, source: bytes, copies: range, count: int) -> Shard:
@@ -59,7 +62,9 @@ def _open(paths: list[str], folder: str, source: bytes, copies: range, count: in
 
 def _call(shard: Shard, name: str, method: str, arguments: tuple[Any, ...]) -> Any:
     try:
-        return getattr(shard, method)(*arguments)
+        if method == "step":
+            return pack_steps(shard.step(unpack_actions(arguments[0]), arguments[1]))
+        return pack_steps(shard.reset(*arguments)) if method == "reset" else shard.flatten(*arguments)
     except BaseException as error:  # also `sys.exit`, and an interrupt meant for this process alone
         return blame(error, f"{name} failed")
 
