@@ -5,7 +5,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
-from playfield.cli.arguments import Commands
+from playfield.cli.arguments import Commands, add_parameters, parameters_of
 
 if TYPE_CHECKING:
     from playfield.run.checking import Checked
@@ -21,12 +21,14 @@ _LAYOUTS = {
 def add_command(commands: Commands) -> None:
     parser = commands.add_parser(
         "check",
-        help="explain a config and its problems",
-        description="Explain a config and list its problems, without Unity. The exit status is 1 if it has errors.",
+        help="explain a config or a game, and its problems",
+        description="Explain a config, or play a game, and list its problems. The exit status is 1 if it has errors.",
     )
     parser.set_defaults(run=run)
     add = parser.add_argument
-    add("config", metavar="CONFIG", help="a YAML config in any of ML-Agents' layouts, or a preset")
+    add("config", metavar="TARGET", help="a YAML config in any of ML-Agents' layouts, a preset, or a game's file")
+    add("--game", action="store_true", help="also play and check the game that the config or preset names")
+    add_parameters(parser)
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key, from a behavior down")
     add("--curriculum", metavar="FILE", help="the separate curriculum file, or folder, of ML-Agents up to 0.16")
     add("--sampler", metavar="FILE", help="the separate sampler file of ML-Agents up to 0.16")
@@ -38,7 +40,14 @@ def add_command(commands: Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from playfield.run.checking import check
 
-    checked = check(arguments.config, arguments.set, curriculum=arguments.curriculum, sampler=arguments.sampler)
+    checked = check(
+        arguments.config,
+        arguments.set,
+        parameters=parameters_of(arguments),
+        game=arguments.game,
+        curriculum=arguments.curriculum,
+        sampler=arguments.sampler,
+    )
     if arguments.json:
         print(json.dumps(checked.as_data()))
     elif arguments.modern:
@@ -50,7 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _explanation(checked: "Checked") -> list[str]:
-    paragraphs = [f"{checked.source} {_LAYOUTS[checked.layout]}"] if checked.ok and checked.layout else []
+    is_config = not any(heading.startswith("Game ") for heading in checked.explanation)
+    paragraphs = [f"{checked.source} {_LAYOUTS[checked.layout]}"] if checked.ok and checked.layout and is_config else []
     for heading, topics in checked.explanation.items():
         width = max(map(len, ["self-play", *topics]))
         rows = (f"  {'' if i else topic:<{width}}  {line}" for topic in topics for i, line in enumerate(topics[topic]))

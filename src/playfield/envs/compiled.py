@@ -102,7 +102,7 @@ class CompiledEnvironment(Environment):
         """Views of the states field by field, so that a snapshot still opens after the record's layout changes."""
         buffers, levels = self.batch.buffers, _fingerprint(self.batch.world.levels)
         drawn = {f"rules.{name}": buffers.rules[name] for name in self._varying}
-        states = dict(_plain_fields("states", buffers.states))
+        states = dict(plain_fields("states", buffers.states))
         return {**states, **drawn, "observations": buffers.observations, "levels": levels}
 
     def _waiting(self) -> Steps:
@@ -156,11 +156,12 @@ class CompiledEnvironment(Environment):
         )
 
 
-def _plain_fields(name: str, values: Array) -> Iterator[tuple[str, Array]]:
+def plain_fields(name: str, values: Array) -> Iterator[tuple[str, Array]]:
+    """Views of the fields of records, and of the records within them, by dotted names."""
     if values.dtype.names is None:
         yield name, values
     for field in values.dtype.names or ():
-        yield from _plain_fields(f"{name}.{field}", values[field])
+        yield from plain_fields(f"{name}.{field}", values[field])
 
 
 def _fingerprint(levels: Any) -> Array:

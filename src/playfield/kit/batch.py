@@ -1,14 +1,14 @@
 """Many instances of one game, stepped together into preallocated arrays."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from playfield.kit import loops
 from playfield.kit.cameras import Cameras
-from playfield.kit.compiling import Undispatched
+from playfield.kit.declarations import world_of
 from playfield.kit.game import PLAYING, Game, World
 from playfield.kit.random import scramble
 from playfield.kit.rendering import Renderer
@@ -24,9 +24,11 @@ class GameBatch:
     """Fill `buffers.actions`, call `step`, and read the other buffers. The next step overwrites them."""
 
     def __init__(self, game: Game, count: int, threads: int = 1, frame_skip: int = 1) -> None:
-        self.game, self.count, self.threads = game, count, threads
+        self.advance = loops.compile_advance(game)
+        self._scripts = {teaching: loops.compile_scripts(game, teaching) for teaching in (False, True)}
+        self.game, self.count, self.threads = game, count, 1 if self.advance.is_plain else threads
         self.behaviors = game.behaviors()
-        self.world = game.build_world()
+        self.world = world_of(game) if self.advance.is_guarded else game.build_world()
         players = [self.behaviors[player.behavior] for player in game.players]
         self.frame_skip = frame_skip * game.frame_skip
         self.steps_per_second = game.steps_per_second / self.frame_skip
@@ -35,41 +37,43 @@ class GameBatch:
         self.buffers = _allocate(game, self.world, players, count, self.frame_skip)
         sees = any(sensor.kind == "image" for spec in players for sensor in spec.sensors)
         self.cameras = Cameras(game, players, count) if sees else None
-        self._advance = Undispatched(loops.compile_advance(game))
-        self._scripts: dict[bool, Callable[[loops.Buffers, World, Array], None]] = {}
         self._seconds_each = 1e-6
 
     def reset(self, seed: int, starts: Array | None = None) -> None:
         """Start every instance. What one plays depends on `seed` and its number in `starts`, by default its own."""
-        parameters, states = self.game.parameters, self.buffers.states
-        key = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-        numbers = (np.arange(self.count) if starts is None else starts).astype(np.uint64)
-        states["random"] = scramble(key + numbers)
-        # The first levels are dealt in turn, so that 100 instances cover 100 different ones.
-        states["level"] = parameters.first_level + (key % parameters.levels + numbers) % parameters.levels
-        self.buffers.statuses[:] = loops.RESTART
+        self.deal(seed, np.arange(self.count) if starts is None else starts)
         self.step()
+
+    def deal(self, seed: int, numbers: Array, instances: slice | Array = slice(None)) -> None:
+        """Have these instances start afresh in their next step, each by `seed` and its one of the `numbers`."""
+        parameters, states = self.game.parameters, self.buffers.states
+        key, numbers = np.random.SeedSequence(seed).generate_state(1, np.uint64), numbers.astype(np.uint64)
+        states["random"][instances] = scramble(key + numbers)
+        # The first levels are dealt in turn, so that 100 instances cover 100 different ones.
+        states["level"][instances] = parameters.first_level + (key % parameters.levels + numbers) % parameters.levels
+        self.buffers.statuses[instances] = loops.RESTART
 
     def step(self, restart_at_once: bool = True) -> int:
         """Return how many instances ended. Those start again at once, or else in place of their next step."""
 
-        def advance(part: slice) -> int:
-            ended = self._advance(self.buffers, self.world, part.start, part.stop, restart_at_once)
-            if self.cameras:
-                self.cameras.photograph(self.buffers, self.world, part)
-            return ended
-
-        def timed_advance(part: slice) -> int:
-            start, ended = time.perf_counter(), advance(part)
+        def timed_play(part: slice) -> int:
+            start, ended = time.perf_counter(), self.play(part, restart_at_once)
             if part.start == 0:  # it follows a faster step at once, and a slower one by degrees
                 self._seconds_each = min((time.perf_counter() - start + 1e-9) / part.stop, 1.1 * self._seconds_each)
             return ended
 
         if self.threads == 1:
-            return advance(slice(0, self.count))
+            return self.play(slice(0, self.count), restart_at_once)
         # Timing can choose the threads, since they make no difference to the result.
         smallest = 1 + int(_SECONDS_PER_THREAD / self._seconds_each)
-        return sum(map_slices(timed_advance, self.count, self.threads, smallest))
+        return sum(map_slices(timed_play, self.count, self.threads, smallest))
+
+    def play(self, part: slice, restart_at_once: bool) -> int:
+        """One thread's share of `step`."""
+        ended = self.advance(self.buffers, self.world, part.start, part.stop, restart_at_once)
+        if self.cameras:
+            self.cameras.photograph(self.buffers, self.world, part)
+        return ended
 
     def foresee(self, actions: Array) -> list[Array]:
         """The first instance now, and after each frame that these actions [players, parts] would play, as arrays of one
@@ -77,7 +81,7 @@ class GameBatch:
         """
         buffers, now = loops.Buffers(*(each.copy() for each in self.buffers)), self.buffers.states[:1].copy()
         buffers.actions[:, 0] = actions
-        self._advance(buffers, self.world, 0, 1, False)
+        self.advance(buffers, self.world, 0, 1, False)
         skipped = buffers.states["steps"][0] - now["steps"][0] - 1
         return [now, *(buffers.skipped_states[frame : frame + 1] for frame in range(skipped)), buffers.states[:1]]
 
@@ -121,8 +125,6 @@ class GameBatch:
     def scripted_actions(self, teaching: bool = False) -> Array:
         """What the scripted players would do now, or would teach, shaped like `buffers.actions`."""
         actions = np.zeros_like(self.buffers.actions)
-        if teaching not in self._scripts:
-            self._scripts[teaching] = Undispatched(loops.compile_scripts(self.game, teaching))
         self._scripts[teaching](self.buffers, self.world, actions)
         return actions
 

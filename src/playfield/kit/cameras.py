@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from playfield.kit import areas, depth, flat
-from playfield.kit.compiling import Undispatched, borrowed, compiled
+from playfield.kit.compiling import borrowed
 from playfield.kit.font import default_font
 from playfield.kit.game import PLAYING, Game, World
+from playfield.kit.kernels import Kernel
 from playfield.kit.loops import RETIRED, Buffers, rules_of
 from playfield.kit.scene import Scene, clear, new_scene
 from playfield.spec.behavior import BehaviorSpec
@@ -33,7 +34,7 @@ class Cameras:
         if is_exact and game.art:
             raise ValueError(f"{type(game).__name__} is seen in 3D, so its `camera_samples` can't be EXACT.")
         rasteriser = depth.rasterise if game.art else areas.rasterise if is_exact else flat.rasterise
-        self._photograph = Undispatched(compiled(_photograph, look_game=game.look, rasterise=rasteriser))
+        self._photograph = Kernel(_photograph, look_game=game.look, rasterise=rasteriser)
         self._idle: list[tuple[Scene, Any]] = []  # working space, taken by one thread at a time
 
     def photograph(self, buffers: Buffers, world: World, instances: slice) -> None:

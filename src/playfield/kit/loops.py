@@ -1,10 +1,11 @@
 """The compiled loops over a batch of instances. Each game gets its own copies, with its functions bound in."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from playfield.kit.compiling import borrowed, compiled, copy_values
-from playfield.kit.game import PLAYING, TRUNCATED, Game, Record, World
+from playfield.kit.compiling import borrowed, copy_values
+from playfield.kit.game import PLAYING, TRUNCATED, Game, Record, World, timed_step
+from playfield.kit.kernels import Kernel
+from playfield.kit.mistakes import is_users
 from playfield.kit.random import integer
 from playfield.kit.sampling import draw_rules
 from playfield.spec.steps import Array
@@ -81,6 +82,7 @@ def advance(buffers: Buffers, world: World, start: int, stop: int, restart_at_on
                         break
                 status = buffers.statuses[instance] = TRUNCATED if is_last and status == PLAYING else status
             for player in range(len(rewards)):
+                clear_for_game(frame)
                 observe_game(state, own_world, player, frame)
                 _push_frame(buffers.observations[player, instance], frame, buffers.stacks[player])
             if restart or status == PLAYING:
@@ -105,12 +107,22 @@ def run_scripts(buffers: Buffers, world: World, actions: Array) -> None:
             script_game(buffers.states[instance], own_world, player, actions[player, instance])
 
 
-def compile_advance(game: Game) -> Callable[[Buffers, World, int, int, bool], int]:
-    return compiled(advance, reset_game=game.reset, step_game=game.step, observe_game=game.observe)
+def compile_advance(game: Game) -> Kernel:
+    step, clear = timed_step(game), _zero if is_users(game.observe) else clear_for_game
+    return Kernel(advance, reset_game=game.reset, step_game=step, observe_game=game.observe, clear_for_game=clear)
 
 
-def compile_scripts(game: Game, teaching: bool) -> Callable[[Buffers, World, Array], None]:
-    return compiled(run_scripts, script_game=game.teach if teaching and game.teach is not Game.teach else game.script)
+def compile_scripts(game: Game, teaching: bool) -> Kernel:
+    return Kernel(run_scripts, script_game=game.teach if teaching and game.teach is not Game.teach else game.script)
+
+
+def clear_for_game(frame: Array) -> None:
+    """The built-in games write all of a frame. In another, a value left alone would be the last instance's."""
+
+
+def _zero(frame: Array) -> None:
+    for index in range(len(frame)):
+        frame[index] = 0.0
 
 
 def _push_frame(observation: Array, frame: Array, stacks: Array) -> None:
