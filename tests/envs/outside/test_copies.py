@@ -4,6 +4,7 @@ import pytest
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
+import playfield
 from playfield.envs.catalog import open_environment
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 from playfield.spec.errors import PlayfieldError
@@ -192,3 +193,16 @@ def test_a_model_that_read_an_image_as_a_vector_is_shown_one():
     for each in (env, start(sees=sees, shown=shown, flat_observations=True)[0]):
         assert each.behaviors["Counter-v0"] == spec
         assert each.reset(0)["Counter-v0"].decisions.observations[0].tolist() == [spaces.flatten(sees, shown).tolist()]
+
+
+@pytest.mark.slow
+def test_a_model_that_read_an_image_as_a_vector_plays_without_being_told(tmp_path):
+    def make():
+        env = gymnasium.wrappers.TimeLimit(Counter(), 3)
+        return gymnasium.wrappers.TransformObservation(env, lambda _: shown, sees)
+
+    sees = spaces.Box(0, 255, (20, 20), np.uint8)
+    shown, flat = sees.sample(), {"flat_observations": True}
+    run = playfield.train(env=make, max_steps=64, parameters=flat, results_dir=tmp_path)
+    evaluation = playfield.evaluate(run.folder, env=make, episodes=2, parameters={"flat_observations": False})
+    assert len(evaluation.behaviors["Counter"].episodes) == 2

@@ -72,6 +72,7 @@ def test_skipped_frames_add_up_stop_when_someone_leaves_and_are_drawn():
     ("name", "parameters", "message"),
     [
         ("pettingzoo.classic.tictactoe_v3", {}, "is turn-based"),
+        ("classic/rsp-v2", {}, "PettingZoo has no classic/rsp-v2"),
         ("json", {}, "json has no parallel_env"),
         ("no_such_module", {}, "No module named 'no_such_module'"),
         ("outsiders", {"size": 3}, "unexpected keyword argument 'size'"),
@@ -88,7 +89,12 @@ def test_what_cannot_be_played_is_explained(name, parameters, message):
 def test_only_pettingzoos_own_modules_need_no_trust():
     harmless = ["gym:ALE/Pong-v5", "pettingzoo:pettingzoo.sisl.pursuit_v6", "pettingzoo:classic/rps-v2"]
     assert not any(map(names_code, harmless))
-    assert all(map(names_code, ["gym:trap:Trap-v0", "pettingzoo:trap", "pettingzoo:pettingzoo.test.api_test"]))
+    assert all(
+        map(
+            names_code,
+            ["gym:trap:Trap-v0", "pettingzoo:trap", "pettingzoo:trap:a/b-v0", "pettingzoo:pettingzoo.test.api_test"],
+        )
+    )
 
 
 SMALL = ["hyperparameters.buffer_size=256", "hyperparameters.batch_size=128", "hyperparameters.learning_rate=0.01"]

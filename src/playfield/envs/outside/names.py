@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from playfield.envs.environment import Environment
 
 GYM_PREFIX, ZOO_PREFIX, OBJECT_PREFIX = "gym:", "pettingzoo:", "object:"
-_ZOOS_OWN = re.compile(r"(pettingzoo\.(atari|butterfly|classic|mpe|sisl)|mpe2)\.\w+_v\d+")
+_ZOOS_OWN = re.compile(r"(pettingzoo\.(atari|butterfly|classic|mpe|sisl)|mpe2)(\.\w+_v\d+)?")
 _adopted: dict[str, object] = {}
 
 
@@ -23,17 +23,19 @@ def is_outside(name: str) -> bool:
     return name.startswith((GYM_PREFIX, ZOO_PREFIX, OBJECT_PREFIX))
 
 
-def module_of(name: str) -> str | None:
-    """The module that opening it imports, if the name says one. PettingZoo's ids have a slash or a hyphen."""
-    rest = name.partition(":")[2]
-    if name.startswith(GYM_PREFIX):
-        return rest.rpartition(":")[0] if ":" in rest else None
-    return rest if name.startswith(ZOO_PREFIX) and not re.fullmatch(r"[\w.]*[/-][\w./-]*", rest) else None
+def module_and_id(name: str) -> tuple[str | None, str | None]:
+    """The module that opening it imports, and its id in a registry. PettingZoo's ids have a slash or a hyphen."""
+    if not name.startswith((GYM_PREFIX, ZOO_PREFIX)):
+        return None, None
+    module, colon, last = name.partition(":")[2].rpartition(":")
+    if colon or name.startswith(GYM_PREFIX) or re.search("[/-]", last):
+        return module if colon else None, last
+    return last, None
 
 
 def names_code(name: str) -> bool:
     """Whether opening it imports a module that the name chooses, which only the user may ask for."""
-    module = module_of(name)
+    module, _ = module_and_id(name)
     return module is not None and not (name.startswith(ZOO_PREFIX) and _ZOOS_OWN.fullmatch(module))
 
 
@@ -41,7 +43,7 @@ def title_of(name: str) -> str:
     """For a run's default name."""
     rest = name.partition(":")[2]
     if name.startswith(ZOO_PREFIX):
-        return re.split(r"[./]", rest)[-1]
+        return re.split("[:./]", rest)[-1]
     return rest if name.startswith(GYM_PREFIX) else rest.partition("#")[0]
 
 

@@ -30,7 +30,7 @@ class OutsideEnvironment(Environment):
         return self._losses
 
     def show_as(self, behavior: str, spec: BehaviorSpec) -> None:
-        if spec != self.behaviors[behavior] and spec == self.codecs[behavior].flattened().spec:
+        if self.behaviors.get(behavior, spec) != spec and spec == self.codecs[behavior].flattened().spec:
             self._flatten(behavior)
             self.behaviors = {**self.behaviors, behavior: spec}
 

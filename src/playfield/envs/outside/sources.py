@@ -1,7 +1,7 @@
 """How to make a copy of an outside environment, in this process or in a worker."""
 
 import copy
-import importlib
+import importlib.util
 import inspect
 import io
 import sys
@@ -19,7 +19,7 @@ from gymnasium.vector import VectorEnv
 
 from playfield.envs.outside import names
 from playfield.envs.outside.faults import blame
-from playfield.spec.errors import PlayfieldError
+from playfield.spec.errors import PlayfieldError, suggest
 
 FLAT, SIDES = "flat_observations", "sides"  # parameters that are Playfield's, and don't reach the environment
 _DRAWN = {"render_mode": "rgb_array"}
@@ -31,7 +31,7 @@ class Source:
     def __init__(self, name: str, parameters: Mapping[str, Any], frame_skip: int = 1) -> None:
         self.name, self.frame_skip, self.parameters = name, frame_skip, dict(parameters)
         self.flat = bool(self.parameters.pop(FLAT, False))
-        self._id = name.partition(":")[2]
+        self._label, (self._module, self._id) = name.partition(":")[2], names.module_and_id(name)
         self._thing = names.adopted(name) if name.startswith(names.OBJECT_PREFIX) else None
         self.instance = None if callable(self._thing) else self._thing
         is_its_own = callable(self._thing) and SIDES in inspect.signature(self._thing).parameters
@@ -44,11 +44,11 @@ class Source:
         self.spec: EnvSpec | None = None
         if name.startswith(names.GYM_PREFIX):
             self._attempt(self._import)
-            self.spec = gymnasium.registry.get(self._id.rpartition(":")[2])
+            self.spec = gymnasium.registry.get(self._id or "")
         self.is_lent = self.instance is not None and not can_copy(self.instance)
 
     def behavior(self, env: Any) -> str:
-        return names.behavior_of(self._id) if self._thing is None else names.own_title(env)
+        return names.behavior_of(self._label) if self._thing is None else names.own_title(env)
 
     def make(self, drawn: bool = False, count: int = 1) -> Any:
         """A new copy. A vector environment has `count` games if it lets that be chosen."""
@@ -61,7 +61,7 @@ class Source:
 
     def make_batch(self, count: int) -> VectorEnv[Any, Any, Any]:
         """With the id's vector entry point."""
-        spec = self.spec or self._id
+        spec = self.spec or self._label
         return self._attempt(lambda: gymnasium.make_vec(spec, count, "vector_entry_point", **self.parameters))
 
     def _attempt(self, work: Callable[[], Any]) -> Any:
@@ -69,16 +69,17 @@ class Source:
         try:
             return work()
         except (gymnasium.error.Error, ImportError) as error:
-            raise PlayfieldError(f"{maker} can't make {self._id}: {error}") from error
+            raise PlayfieldError(f"{maker} can't make {self._label}: {error}") from error
         except Exception as error:
-            raise blame(error, f"{maker} can't make {self._id}") from error
+            raise blame(error, f"{maker} can't make {self._label}") from error
 
     def _import(self) -> Any:
-        if (module := names.module_of(self.name)) is None:
+        if self._module is None:
             return None
-        if names.names_code(self.name) and str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))  # as under `python`, but behind what is installed
-        return importlib.import_module(module)
+        is_elsewhere = importlib.util.find_spec(self._module.partition(".")[0])
+        if not is_elsewhere and names.names_code(self.name) and str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        return importlib.import_module(self._module)
 
     def _make(self, drawing: Mapping[str, Any], count: int) -> Any:
         if self.instance is not None:
@@ -90,7 +91,7 @@ class Source:
         self._import()
         if self.spec and not self.spec.entry_point:
             return self.make_batch(count)
-        spec = replace(self.spec, order_enforce=False) if self.spec else self._id  # one call fewer in each step
+        spec = replace(self.spec, order_enforce=False) if self.spec else self._label  # one call fewer in each step
         return gymnasium.make(spec, **{"disable_env_checker": True, **self.parameters, **drawing})
 
     def _call(self, function: Any, offers: Mapping[str, Any]) -> Any:
@@ -103,15 +104,19 @@ class Source:
             zoo = importlib.import_module("pettingzoo")
         except ModuleNotFoundError as error:
             raise PlayfieldError(f'{self.name} needs PettingZoo: pip install "playfield[pettingzoo]"') from error
-        if (module := self._import()) is None:
-            if self._id in zoo.aec_registry.keys() - zoo.parallel_registry.keys():
+        module = self._import()
+        if self._id is not None:
+            known = getattr(zoo, "parallel_registry", {})  # older versions have only modules
+            if self._id in known:
+                return lambda **parameters: zoo.make("parallel", self._id, **parameters)
+            if self._id in getattr(zoo, "aec_registry", {}):
                 raise names.turn_based(self.name)
-            return lambda **parameters: zoo.make("parallel", self._id, **parameters)
+            raise PlayfieldError(f"PettingZoo has no {self._id}. {suggest(self._id, known)}")
         if hasattr(module, "parallel_env"):
             return module.parallel_env
         if hasattr(module, "env") or hasattr(module, "raw_env"):
             raise names.turn_based(self.name)
-        raise PlayfieldError(f"{self._id} has no parallel_env, the function that makes its environment.")
+        raise PlayfieldError(f"{self._module} has no parallel_env, the function that makes its environment.")
 
 
 class _Inspector(cloudpickle.Pickler):  # type: ignore[misc]

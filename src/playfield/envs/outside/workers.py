@@ -59,9 +59,10 @@ class Worker:
         """The reply, which may be an error to raise. `name` is the environment's."""
         last_words = b""
         with suppress(EOFError, OSError, ValueError, pickle.UnpicklingError):
-            if self._replies.peek(1).startswith(pickle.PROTO):  # type: ignore[attr-defined]
+            while (first := self._replies.peek(1)[:1]) not in (pickle.PROTO, b""):  # type: ignore[attr-defined]
+                last_words += self._replies.readline()
+            if first:
                 return pickle.load(self._replies)
-            last_words = self._replies.read()
         self.stop()
         status = self._process.returncode
         fate = f"was killed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
