@@ -144,6 +144,14 @@ def test_a_copy_of_a_game_plays_on_by_itself(duplicate):
     np.testing.assert_array_equal(twin.step(np.ones(5))[0], env.step(np.ones(5))[0])
 
 
+def test_a_copy_of_a_batch_plays_on_by_itself():
+    envs = gymnasium.make_vec(HUMMINGBIRD, 2)
+    envs.reset(seed=0)
+    envs.step(np.zeros((2, 5)))
+    twin = copy.deepcopy(envs)
+    np.testing.assert_equal(twin.step(np.ones((2, 5))), envs.step(np.ones((2, 5))))
+
+
 def test_misuse_is_explained():
     with pytest.raises(ValueError, match="parallel_env"):
         gymnasium.make(HUMMINGBIRD, match=True)

@@ -16,6 +16,7 @@ from pydantic import TypeAdapter
 from playfield.envs.catalog import load_game
 from playfield.envs.outside.actions import ActionCodec
 from playfield.envs.outside.codec import MASK, Codec
+from playfield.envs.outside.names import behavior_of
 from playfield.envs.outside.observations import ObservationCodec
 from playfield.envs.outside.parts import leaves, row_of
 from playfield.envs.spaces import action_space, joined, observation_space, separated
@@ -154,7 +155,7 @@ def _origin(header: Header, folder: Path) -> tuple[str, tuple[Sensor, ...]]:
             with suppress(PlayfieldError):  # another version's parameters
                 behavior, spec = next(iter(load_game(name, parameters).behaviors().items()))
                 return behavior, spec.sensors
-    return str(env.get("id", folder.resolve().name)).rpartition("/")[2], ()
+    return behavior_of(str(env.get("id", folder.resolve().name))), ()
 
 
 def _are_joined_in(header: Header, spec: BehaviorSpec) -> bool:

@@ -11,7 +11,7 @@ import gymnasium
 
 from playfield.envs.catalog import is_compiled
 from playfield.envs.environment import Environment, Wrapper
-from playfield.envs.outside.names import GYM_PREFIX, is_outside
+from playfield.envs.outside.names import GYM_PREFIX
 from playfield.envs.own_games import CLASS_PREFIX
 from playfield.envs.spaces import action_space, observation_space
 from playfield.formats.demos import Pairing, read_demos
@@ -55,11 +55,13 @@ def join_recordings(parts: Sequence[Recording], labels: Sequence[str]) -> Record
 
 def header_of(env: Environment, behavior: str, parameters: Mapping[str, Any], is_plain: bool = True) -> Header:
     """How Gymnasium sees this behavior. Unless it `is_plain`, with no sensing, no environment there plays like it."""
+    from playfield.envs.outside.opened import OutsideEnvironment
+
     env_spec = _env_spec(env, parameters) if is_plain else None
     while isinstance(env, Wrapper):
         env = env.inner
-    if is_outside(env.name):
-        codec = env.codecs[behavior]  # type: ignore[attr-defined]
+    if isinstance(env, OutsideEnvironment):
+        codec = env.codecs[behavior]
         return Header(codec.observations.space, codec.actions.space, env_spec)
     spec = env.behaviors[behavior]
     return Header(observation_space(spec), action_space(spec.actions), env_spec)

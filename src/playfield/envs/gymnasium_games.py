@@ -1,6 +1,7 @@
 """The compiled games as Gymnasium environments, single and vector. Keyword arguments are the game's parameters."""
 
 import os
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -90,21 +91,24 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         return self._observations(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        batch, rows = self._batch, self.num_envs
+        batch, rows, (action_rows, reward_rows) = self._batch, self.num_envs, self._views
         if not batch.started:
             raise gymnasium.error.ResetNeeded(RESET_FIRST)
-        batch.writers[0].write(actions, batch.buffers.actions.reshape(rows, -1))
+        batch.writers[0].write(actions, action_rows)
         if not batch.go_on():
-            terminated, truncated, info = np.zeros(rows, np.bool_), np.zeros(rows, np.bool_), {}
-        else:
-            terminated, truncated = batch.endings()
-            if self._players > 1:
-                terminated, truncated = (np.concatenate([each] * self._players) for each in (terminated, truncated))
-            info = batch.infos(range(self._players))
-        return self._observations(), batch.buffers.rewards.flatten(), terminated, truncated, info
+            return self._observations(), reward_rows.copy(), np.zeros(rows, bool), np.zeros(rows, bool), {}
+        return self._observations(), reward_rows.copy(), *batch.endings()
 
     def render(self) -> Any:
         return self._batch.pictures() * self._players if self.render_mode else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_views"}  # a copy needs its own
+
+    @cached_property
+    def _views(self) -> tuple[Array, Array]:
+        buffers = self._batch.buffers
+        return buffers.actions.reshape(self.num_envs, -1), buffers.rewards.reshape(self.num_envs)
 
     def _observations(self) -> Array:
         batch, rows = self._batch, self.num_envs

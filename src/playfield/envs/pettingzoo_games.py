@@ -145,13 +145,16 @@ class GameParallelVectorEnv(_Agents):
     ) -> tuple[dict[str, Array], dict[str, Array], dict[str, Array], dict[str, Array], Infos]:
         batch = self._batch
         self._act(batch, actions, _ALL)
-        ended = batch.go_on()
-        earned, (over, cut_short) = batch.buffers.rewards.copy(), batch.endings()
+        endings = batch.endings() if batch.go_on() else None
         observations, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
+        earned, count = batch.buffers.rewards.copy(), self.num_envs
         for player, agent in enumerate(self.agents):
             observations[agent], rewards[agent] = self._observations(player), earned[player]
-            terminations[agent], truncations[agent] = over, cut_short
-            infos[agent] = batch.infos(range(player, player + 1)) if ended else {}
+            if endings is None:
+                terminations[agent], truncations[agent], infos[agent] = np.zeros(count, bool), np.zeros(count, bool), {}
+            else:
+                (over, cut_short, info), rows = endings, slice(player * count, (player + 1) * count)
+                terminations[agent], truncations[agent], infos[agent] = over[rows], cut_short[rows], _own(info, rows)
         return observations, rewards, terminations, truncations, infos
 
     def render(self) -> tuple[Array, ...] | None:
@@ -160,3 +163,7 @@ class GameParallelVectorEnv(_Agents):
     def _observations(self, player: int) -> Any:
         batch = self._batch
         return batch.joined(player, batch.values[player], None if batch.images is None else batch.images[player])
+
+
+def _own(info: dict[str, Any], rows: slice) -> dict[str, Any]:
+    return {key: _own(values, rows) if isinstance(values, dict) else values[rows] for key, values in info.items()}

@@ -1,6 +1,7 @@
 """A batch under the rules of Gymnasium's vector environments: the autoreset modes, partial resets and infos."""
 
 import os
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +14,10 @@ from playfield.envs.checked_batch import CheckedBatch, Seeds
 from playfield.kit.game import ENDED, PLAYING, TRUNCATED, Game
 from playfield.spec.steps import Array
 
+# After a step this short, so many skip the sharing out between threads, which takes as long as playing a few games.
+_QUICK_SECONDS, _QUICK_STEPS = 100e-6, 100
 # NumPy converts a plain number on every call, which takes longer than comparing a few games.
-_ENDED, _TRUNCATED = np.array(ENDED, np.int8), np.array(TRUNCATED, np.int8)
+_PLAYING, _ENDED, _TRUNCATED = (np.array(status, np.int8) for status in (PLAYING, ENDED, TRUNCATED))
 
 
 class VectorBatch(CheckedBatch):
@@ -37,8 +40,10 @@ class VectorBatch(CheckedBatch):
         self._same_step, self._is_manual = mode == AutoresetMode.SAME_STEP, mode == AutoresetMode.DISABLED
         self._copy, self._awaits_reset = copy, False
         self.values, self.images = self.buffers.observations, self.cameras.images if self.cameras else None
-        self._reported = {name: name for name in game.measures}  # the state's field for each key of `info`
-        self._reported |= {"outcome": "outcomes"} if len(game.players) > 1 else {}
+        self._game_of_row = np.tile(np.arange(count), len(game.players))
+        self._quick_steps = 0  # before the next is timed
+        fields = {name: name for name in game.measures} | ({"outcome": "outcomes"} if len(game.players) > 1 else {})
+        self._reported = [(name, f"_{name}", field) for name, field in fields.items()]
 
     def restart(self, seed: Seeds, random: np.random.Generator, chosen: Array | None) -> None:
         self._make_room()
@@ -52,8 +57,15 @@ class VectorBatch(CheckedBatch):
                 f"Autoreset is disabled, and the games {self.ended()} have ended. "
                 'Call reset(options={"reset_mask": terminated | truncated}) before step().'
             )
-        self._make_room()
-        ended = self.step(self._same_step)
+        if self._quick_steps:
+            self._quick_steps -= 1
+            ended = self.advance(self.buffers, self.world, 0, self.count, self._same_step)
+            self.values = self.buffers.observations.copy() if self._copy else self.values
+        else:
+            self._make_room()
+            start, ended = time.perf_counter(), self.step(self._same_step)
+            if not self.cameras and time.perf_counter() - start < _QUICK_SECONDS:
+                self._quick_steps = _QUICK_STEPS
         self._awaits_reset = self._is_manual and ended > 0
         return ended
 
@@ -66,29 +78,33 @@ class VectorBatch(CheckedBatch):
                 self.images[:, part] = self.cameras.images[:, part]
         return ended
 
-    def endings(self) -> tuple[Array, Array]:
-        """Which games the last step terminated, and which it truncated."""
-        return self.buffers.statuses == _ENDED, self.buffers.statuses == _TRUNCATED
-
-    def infos(self, players: range) -> dict[str, Any]:
-        """Of the last step's endings, with a row for each game of each of these players in turn."""
-        ended = np.empty((len(players), self.count), np.bool_)
-        np.greater(self.buffers.statuses, PLAYING, out=ended)
-        mask, info = ended.ravel(), {}
-        for name, field in self._reported.items():
-            values = self.buffers.final_states[field].T
-            info[name] = ((values[players.start : players.stop] if values.ndim > 1 else values) * ended).ravel()
-            info[f"_{name}"] = mask
-        if not self._same_step:
-            return info
-        finals, games = np.empty(ended.shape, object), self.ended()
-        for row, player in zip(finals, players, strict=True):
-            observations = iterate(self.observation_spaces[player], self.observation(player, games, ending=True))
-            row[games] = np.fromiter(observations, object, len(games))
-        return {"final_obs": finals.ravel(), "_final_obs": mask, "final_info": info, "_final_info": mask}
+    def endings(self) -> tuple[Array, Array, dict[str, Any]]:
+        """The last step's `terminated`, `truncated` and `info`, with a row for each game of each player in turn."""
+        statuses, players = self.buffers.statuses.take(self._game_of_row), len(self.writers)
+        ended, playing, info = statuses > _PLAYING, statuses == _PLAYING, {}
+        for name, mask_name, field in self._reported:
+            values = self.buffers.final_states[field]
+            values = values[:, :players].flatten("F") if values.ndim > 1 else values[self._game_of_row]
+            values[playing] = 0
+            info[name], info[mask_name] = values, ended
+        if self._same_step:
+            info = {
+                "final_obs": self._final_observations(),
+                "_final_obs": ended,
+                "final_info": info,
+                "_final_info": ended,
+            }
+        return statuses == _ENDED, statuses == _TRUNCATED, info
 
     def pictures(self) -> tuple[Array, ...]:
         return tuple(map(self.picture, range(self.count)))
+
+    def _final_observations(self) -> Array:
+        finals, games = np.empty((len(self.writers), self.count), object), self.ended()
+        for player, space in enumerate(self.observation_spaces):
+            observations = iterate(space, self.observation(player, games, ending=True))
+            finals[player, games] = np.fromiter(observations, object, len(games))
+        return finals.ravel()
 
     def _make_room(self) -> None:
         if self._copy:
