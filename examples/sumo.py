@@ -31,7 +31,7 @@ class Sumo(kit.Game):
     class Parameters(kit.GameParameters):
         push: float = kit.Field(0.004, gt=0, description="Speed gained in a step")
         friction: float = kit.Field(0.04, ge=0, le=1, description="The share of its speed that a step costs")
-        bounce: float = kit.Field(0.9, ge=0, le=2, description="1 loses no energy in a collision")
+        bounce: float = kit.Field(1.8, ge=0, le=3, description="Above 1, a collision adds energy")
 
     players = (kit.Player("Wrestler", team=0), kit.Player("Wrestler", team=1))
     fields = [(name, float, 2) for name in ("x", "z", "speed_x", "speed_z", "won")]

@@ -4,9 +4,9 @@ game:
   count: 512
 behaviors:
   Wrestler:
-    max_steps: 6_000_000
+    max_steps: 3_000_000
     summary_freq: 500_000
-    checkpoint_interval: 1_000_000
+    checkpoint_interval: 500_000
     keep_checkpoints: 7
     hyperparameters:
       buffer_size: 16384
@@ -33,5 +33,5 @@ behaviors:
     self_play:
       save_steps: 200_000
       swap_steps: 50_000
-      team_change: 6_000_000  # the sides are alike, so one may do all the learning
-      window: 10
+      team_change: 3_000_000  # the sides are alike, so one may do all the learning
+      window: 20

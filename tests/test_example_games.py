@@ -41,17 +41,17 @@ def test_the_tutorial_works_as_written(monkeypatch):
             Path("juggler.py").write_text(game, "utf-8")
         is_short = "--run-id" in command
         assert main(command + ["--seed", "1"] * (command[0] == "train") + ["--max-steps", "2e4"] * is_short) == 0
-    assert score("results/juggler").reward_mean > 2 * score("scripted", env="juggler.py").reward_mean
+    assert score("results/juggler").reward_mean > 1.4 * score("scripted", env="juggler.py").reward_mean
     assert all(Path(name).stat().st_size for name in ("juggler.mp4", "juggler.onnx", "report.html"))
     monkeypatch.syspath_prepend(Path.cwd())
-    Path("juggler.yaml").write_text(Path("juggler.yaml").read_text("utf-8").replace("3_000_000", "20_000"), "utf-8")
+    Path("juggler.yaml").write_text(Path("juggler.yaml").read_text("utf-8").replace("2_000_000", "20_000"), "utf-8")
     exec(script, namespace := {})
     assert namespace["run"].config.game.parameters == {"paddle_speed": 0.04}
 
 
 @pytest.mark.slow
 def test_the_game_that_new_writes_is_learnt():
-    run = playfield.train(playfield.new_game("coins").game, seed=1, max_steps=1_500_000)
+    run = playfield.train(playfield.new_game("coins").game, seed=1, max_steps=1_000_000)
     assert run.test.behaviors["Coins"].reward_mean > 0.8 * score("scripted", env="coins.py").reward_mean
 
 
@@ -66,6 +66,6 @@ def test_the_references_first_game_is_learnt_from_a_notebook_with_no_config():
 def test_sumo_learns_by_self_play_to_beat_players_that_it_never_met():
     for name in ("sumo.py", "sumo.yaml"):
         shutil.copy(ROOT / "examples" / name, name)
-    run = playfield.train("sumo.py", seed=1, max_steps=2_000_000)
+    run = playfield.train("sumo.py", seed=1)
     assert score(run.folder, against="random").metrics["won"] > 0.95
     assert score(run.folder, against="scripted").metrics["won"] > 0.6

@@ -1,4 +1,5 @@
 import importlib
+import py_compile
 import random
 import sys
 from pathlib import Path
@@ -52,6 +53,7 @@ def test_games_of_one_name_each_get_the_modules_beside_them():
 
 def test_a_file_is_run_again_only_after_an_edit_to_it_or_to_a_module_beside_it():
     name, _ = name_of(write("game.py", SIZED)), write("sizes.py", "SIZE = 2")
+    py_compile.compile("sizes.py")  # as another program would leave it
     assert game_class(name) is game_class(name)
     write("sizes.py", "SIZE = 3")  # the same length, within the same second
     assert size_of(name) == 3

@@ -50,6 +50,6 @@ def test_a_package_cannot_replace_what_is_built_in():
 
 
 def test_a_broken_game_fails_alone():
-    with pytest.raises(PlayfieldError, match=r"clown .* can't be imported.*no_such_library"):
+    with pytest.raises(PlayfieldError, match=r"clown .* can't be imported: .*clown\.py, line 1.*no_such_library"):
         game_class("clown")
     assert name_of(game_class("guess")) == "guess"

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -60,11 +61,11 @@ def test_the_time_limit_truncates_an_episode_that_has_not_ended(kind, parameters
 
 
 def test_normal_numbers_are_gaussian():
-    from scipy.stats import kstest
-
     state = np.zeros(1, [("random", "u8")]).view(np.recarray)[0]
     with np.errstate(over="ignore"):
-        assert kstest([kit.normal(state, 3.0, 2.0) for _ in range(3000)], "norm", (3.0, 2.0)).pvalue > 0.01
+        drawn = [kit.normal(state, 3.0, 2.0) for _ in range(4000)]
+    shares = [0.02, 0.16, 0.5, 0.84, 0.98]
+    assert np.quantile(drawn, shares) == pytest.approx(list(map(NormalDist(3.0, 2.0).inv_cdf, shares)), abs=0.2)
 
 
 def test_the_kits_names_load_neither_torch_nor_numba():

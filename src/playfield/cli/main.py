@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if argv is None:
         gc.set_threshold(200_000, 50, 100)  # importing PyTorch spends a fifth of its time collecting nothing
-    from playfield.cli.console import logging_to_stderr, plain_progress
+    from playfield.run.progress import logging_to_stderr
 
     try:
         with logging_to_stderr(), ExitStack() as stack:
@@ -45,7 +45,6 @@ def main(argv: Sequence[str] | None = None) -> int:
                 from playfield.kit.compiling import uncompiled
 
                 stack.enter_context(uncompiled())
-                stack.enter_context(plain_progress())
             return arguments.run(arguments) or 0
     except PlayfieldError as error:
         print(f"Error: {error}", file=sys.stderr)

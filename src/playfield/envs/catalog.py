@@ -17,6 +17,7 @@ from playfield.envs.own_games import CLASS_PREFIX, file_of
 from playfield.envs.trust import is_trusted, trust
 from playfield.envs.unity.builds import find_program, names_a_build
 from playfield.games import GAMES, all_games
+from playfield.kit.mistakes import blaming
 from playfield.spec.errors import PlayfieldError, suggest
 
 if TYPE_CHECKING:
@@ -126,10 +127,10 @@ def _installed_class(name: str) -> type["Game"]:
 
     entry_point = all_games()[name].entry_point
     try:
-        game = pkgutil.resolve_name(entry_point)
-    except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
-        raise PlayfieldError(f"The installed game {name} ({entry_point}) can't be imported. {problem}") from error
+        with blaming():
+            game = pkgutil.resolve_name(entry_point)
+    except (PlayfieldError, AttributeError, ImportError, ValueError) as error:
+        raise PlayfieldError(f"The installed game {name} ({entry_point}) can't be imported: {error}") from error
     if not (isinstance(game, type) and issubclass(game, Game)):
         raise PlayfieldError(f"The installed game {name} names {entry_point}, which is no subclass of Game.")
     return game

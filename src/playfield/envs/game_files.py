@@ -2,15 +2,14 @@
 
 import hashlib
 import importlib
-import linecache
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from playfield.kit.mistakes import blaming
 from playfield.spec.errors import PlayfieldError
@@ -34,7 +33,7 @@ def import_file(path: Path) -> Imported:
     with _lock:
         known = _imported.get(path)
         if not known or any(digest_of(file) != digest for file, digest in known.digests.items()):
-            _imported[path] = _run(path)
+            _imported[path] = import_afresh(path)
         return _imported[path]
 
 
@@ -55,18 +54,24 @@ def digest_of(file: Path) -> str | None:
         return None
 
 
-def _run(path: Path) -> Imported:
+def import_afresh(path: Path) -> Imported:
     module, digests = ModuleType(MODULE), {path: digest_of(path)}
     module.__file__ = str(path)
     try:
         source, beside = path.read_bytes(), _Beside(path)
     except OSError as error:
         raise PlayfieldError(f"Can't read {error.filename}: {error.strerror or error}.") from error
-    with _importing(path, beside), blaming():
+    with _lock, _importing(path, beside), blaming():
         sys.modules[MODULE] = module
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         files = [Path(file) for each in beside.modules().values() if (file := getattr(each, "__file__", None))]
     return Imported(module, digests | {file: digest_of(file) for file in files})
+
+
+class _FromSource(SourceFileLoader):
+    def path_stats(self, path: str) -> NoReturn:
+        """Without them no .pyc is used. One would miss an edit of the same length within the same second."""
+        raise OSError
 
 
 class _Beside:
@@ -77,8 +82,13 @@ class _Beside:
         code = (each for each in path.parent.iterdir() if each.suffix == ".py" or any(each.glob("*.py")))
         self._names = {each.stem for each in code} - {path.stem} - _NEVER_BESIDE
 
-    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        return PathFinder.find_spec(name, [str(self._folder)]) if name in self._names else None
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name.partition(".")[0] not in self._names:
+            return None
+        spec = PathFinder.find_spec(name, path or [str(self._folder)])
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _FromSource(name, spec.loader.path)
+        return spec
 
     def modules(self) -> dict[str, ModuleType]:
         return {name: module for name, module in list(sys.modules.items()) if name.partition(".")[0] in self._names}
@@ -87,17 +97,13 @@ class _Beside:
 @contextmanager
 def _importing(path: Path, beside: _Beside) -> Iterator[None]:
     """Modules of the same names, such as another game's, are out of the way meanwhile."""
-    wrote_none = sys.dont_write_bytecode
     hidden = {name: sys.modules.pop(name) for name in beside.modules()}
     importlib.invalidate_caches()
-    linecache.checkcache()  # or an error would quote a line from before the edit
     sys.meta_path.insert(0, beside)
-    sys.dont_write_bytecode = True  # a .pyc misses an edit of the same length within the same second
     _under_way.append(path)
     try:
         yield
     finally:
         _under_way.pop()
-        sys.dont_write_bytecode = wrote_none
         sys.meta_path.remove(beside)
         sys.modules.update(hidden)

@@ -128,7 +128,7 @@ def _modes(request: Request, saving: CheckpointSettings) -> tuple[bool, bool, bo
 
 def settle_seed_and_threads(config: Config) -> None:
     if config.env_settings.seed < 0:
-        config.env_settings.seed = random.randrange(10_000)
+        config.env_settings.seed = random.SystemRandom().randrange(10_000)  # the caller's generator is left alone
     config.torch_settings.threads = config.torch_settings.threads or default_threads(config.torch_settings.device)
 
 

@@ -47,6 +47,7 @@ class Request:
     curriculum: Path | None = None  # these two are the separate files of ML-Agents up to 0.16
     sampler: Path | None = None
     inference: bool = False
+    document: dict[str, Any] | None = None  # a config given from Python, in place of a target
     _warn: Callable[[str], None] = field(default_factory=lambda: cache(log_warning))  # once, however often it loads
 
     def load(self, source: Path | dict[str, Any], settings: Sequence[str]) -> Config:
@@ -84,6 +85,8 @@ def settle_env(config: Config, source: object, named: str | None = None) -> None
 
 def find_source(request: Request) -> Path | dict[str, Any]:
     target = request.target
+    if request.document is not None:
+        return request.document
     if not target:
         if not (request.resume or request.inference):
             logging.getLogger("playfield").warning("With no config, every behavior gets ML-Agents' PPO defaults.")
@@ -122,11 +125,12 @@ def naming(request: Request, config: Config) -> tuple[Path, str | None, str]:
     """The results folder, the run id if the user gave one, and the run's name."""
     saving = config.checkpoint_settings
     run_id = request.run_id or (saving.run_id if "run_id" in saving.model_fields_set else None)
-    name = (run_id or _default_name(request.target)) + request.suffix
+    name = (run_id or _default_name(request)) + request.suffix
     return Path(request.results_dir or saving.results_dir), run_id, name
 
 
-def _default_name(target: str) -> str:
+def _default_name(request: Request) -> str:
+    target = request.target if request.document is None else request.env or "config"
     return file_name(title_of(target) if is_environment(target) else Path(target).stem)
 
 

@@ -40,7 +40,7 @@ def resumed_config(
     if env and not is_same_game(env, stored.game.env):
         raise PlayfieldError(f"{folder.path} was trained on {stored.game.env}, not {env}.")
     stored.game.env = env or stored.game.env
-    is_own_file = source in (Path(request.target), preset_beside(request.target))
+    is_own_file = source in (Path(request.target), preset_beside(request.target)) or source is request.document
     if not is_own_file and stored.game.env != UNITY:
         return stored
     config = _read_again(source, request, changes, env)

@@ -21,7 +21,7 @@ _MOST_LEVELS = 1000
 _MOST_AT_ONCE = {True: 1024, False: 32}  # compiled games, and others
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Score:
     episodes: list[Episode]
 
@@ -48,6 +48,9 @@ class Score:
     def as_data(self) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in ("reward_mean", "reward_std", "length_mean", "metrics")}
         return {"episodes": len(self.episodes), **figures}
+
+    def __repr__(self) -> str:
+        return f"Score({self})"
 
     def __str__(self) -> str:
         figures = [f"reward {self.reward_mean:.2f} +/- {self.reward_std:.2f}", f"length {self.length_mean:.0f}"]

@@ -14,6 +14,7 @@ from playfield.envs.catalog import UNITY, game_class, is_unity
 from playfield.envs.outside.names import is_outside
 from playfield.envs.unity.builds import find_program
 from playfield.envs.unity.launch import EDITOR_PORT
+from playfield.formats.minari_layout import dataset_exists
 from playfield.spec.errors import PlayfieldError
 
 _NO_FILES = ("scripted", "pretrained:")  # what may stand in place of a path
@@ -121,7 +122,7 @@ def _build(config: Config) -> tuple[KeyPath, str | None]:
 
 
 def _demo_problem(path: str) -> str | None:
-    if path in _NO_FILES:
+    if path in _NO_FILES or dataset_exists(path):
         return None
     if not exists(path):
         hint = "" if PureWindowsPath(path).anchor else " A relative path starts from the folder that you train in."

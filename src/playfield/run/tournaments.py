@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +35,9 @@ class Tournament:
     run: Path
     env: str
     parameters: dict[str, Any]
-    rows: list[Checkpoint]
-    columns: list[Checkpoint]
-    results: Array  # [rows, columns, (wins, draws, losses)], for the row
+    rows: list[Checkpoint] = field(repr=False)
+    columns: list[Checkpoint] = field(repr=False)
+    results: Array = field(repr=False)  # [rows, columns, (wins, draws, losses)], for the row
     kept: int  # the most checkpoints that a side had, before thinning
 
     @property

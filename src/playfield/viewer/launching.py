@@ -21,6 +21,7 @@ from playfield.run.folder import RunFolder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.interrupts import deferred_interrupts
 from playfield.run.players import load_player
+from playfield.run.progress import showing_messages
 from playfield.spec.errors import PlayfieldError
 from playfield.viewer.programme import CHOSEN, Entry, Programme, default_model
 from playfield.viewer.requests import Choice
@@ -141,6 +142,7 @@ def _serve(venue: Venue, port: int, open_browser: bool, on_ready: Listener, stop
 
     # The server has a thread of its own, since a notebook's already runs a loop.
     with (
+        showing_messages(),
         listen(port) as listener,
         one_torch_thread(),
         deferred_interrupts() as interrupted,

@@ -81,7 +81,7 @@ class Findings:
 @dataclass(frozen=True)
 class Report:
     path: Path
-    findings: list[Findings]
+    findings: list[Findings] = field(repr=False)
     episodes: int
     seed: int
 

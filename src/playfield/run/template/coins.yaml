@@ -4,9 +4,9 @@ game:
   count: 512  # games played at once
   test: {episodes: 200}  # played after training
 default_settings:
-  max_steps: 3_000_000  # raise this first, if the reward is still climbing at the end
-  summary_freq: 300_000
-  checkpoint_interval: 600_000
+  max_steps: 2_000_000  # raise this first, if the reward is still climbing at the end
+  summary_freq: 200_000
+  checkpoint_interval: 400_000
   hyperparameters:
     buffer_size: 16384  # steps between updates
     batch_size: 2048
