@@ -56,6 +56,11 @@ class Environment(ABC):
         """Rises when agents are gone without endings, as after a game's crash. `reset` then."""
         return 0
 
+    @property
+    def goes_on(self) -> bool:
+        """Whether the last step's endings in agent 0's game left other agents playing that episode."""
+        return False
+
     def keep_logs_in(self, folder: Path) -> None:  # noqa: B027
         """Before the first `reset`: where a remote one's processes write theirs."""
 
@@ -142,6 +147,10 @@ class Wrapper(Environment):
     @property
     def losses(self) -> int:
         return self.inner.losses
+
+    @property
+    def goes_on(self) -> bool:
+        return self.inner.goes_on
 
     def set_parameters(self, values: Mapping[str, Value], locate: Callable[[str], str] = lambda _: "") -> None:
         self.inner.set_parameters(values, locate)

@@ -28,6 +28,11 @@ def test_agents_leave_early_and_join_late():
     assert (red.decisions.masks, blue.decisions.masks.tolist()) == (None, [[True, True, False]] * 4)
 
 
+def test_the_game_goes_on_until_its_last_agent_ends():
+    env = open_outside(MELEE, 1, {})
+    assert [(bool(play(env, n, red=0, blue=0)["red"].endings), env.goes_on) for n in (2, 4)] == [(1, 1), (1, 0)]
+
+
 def test_a_time_limit_ends_on_the_final_observation_and_the_next_episode_begins_at_once():
     red, blue = play(open_outside(MELEE, 1, {}), 4, red=2, blue=1).values()
     assert (blue.endings.truncated.tolist(), blue.endings.observations[0][:, 0].tolist()) == ([True] * 2, [4, 4])

@@ -45,6 +45,10 @@ class CopiesEnvironment(OutsideEnvironment):
     def processes(self) -> int:
         return 1 + len(self._workers)
 
+    @property
+    def goes_on(self) -> bool:
+        return self._shard.goes_on
+
     def reset(self, seed: int) -> Steps:
         return self._begin(seed, np.arange(self._count), on_trial=False)
 

@@ -64,6 +64,7 @@ class ObservationCodec:
 
     def writer(self, sensed: Sequence[Array]) -> Callable[[int, Any], None]:
         """A function that puts one observation in a row of `sensed`."""
+        writers: list[tuple[Path, Callable[[int, Any], None]]]
         writers = [(each.path, each.as_given(sensed[index]).__setitem__) for index, each in enumerate(self._images)]
         writers += [(each.path, _value_writer(each.space, sensed[-1][:, each.columns])) for each in self._values]
         if not writers[0][0]:

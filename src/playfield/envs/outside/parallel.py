@@ -132,6 +132,8 @@ class ParallelShard(Shard):
             troupe.ending.add((copy, agent), self._labels[copy][agent], final, earned[agent])
             outcome = info["outcome"] if isinstance(info.get("outcome"), int | float) else self._lead(seat, returns)
             troupe.fates.append((was_cut and not terminations.get(agent), outcome))
+        if copy == 0:
+            self.goes_on = bool(staying)
         if staying:
             self._ask(copy, staying, observations, earned, infos)
         elif not self._on_trial:

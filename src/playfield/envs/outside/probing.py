@@ -33,7 +33,7 @@ class Probe(NamedTuple):
 def probe(name: str, parameters: Mapping[str, Any] | None = None) -> Probe:
     source = Source(name, parameters or {})
     made = source.make(count=_GAMES_IN_A_VECTOR)
-    time_limit = _time_limit(made) or (source.spec and source.spec.max_episode_steps)
+    time_limit = _time_limit(made) or (source.spec.max_episode_steps if source.spec else None)
     if not isinstance(made, VectorEnv) and (batch := equal_batch(source, made, _GAMES_IN_A_VECTOR)):
         made.close()
         made = batch

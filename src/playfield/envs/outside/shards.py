@@ -21,6 +21,7 @@ class Shard(ABC):
     """
 
     codecs: dict[str, Codec]
+    goes_on = False  # as `Environment.goes_on`
 
     def __init__(self, source: Source, envs: Sequence[Any], first: int, count: int) -> None:
         self.envs, self._source, self._first, self._count = envs, source, first, count

@@ -61,14 +61,14 @@ class VectorEnvironment(OutsideEnvironment):
         return self._singles.start_trials(seed, starts)
 
     def cut_short(self, agents: Array) -> None:
-        (self._singles if self._singles and self._on_trial else super()).cut_short(agents)
+        if self._singles and self._on_trial:
+            return self._singles.cut_short(agents)
+        return super().cut_short(agents)
 
     def step(self, actions: Mapping[str, Actions]) -> Steps:
         if self._singles and self._on_trial:
             return self._singles.step(actions)
-        for everyone, chosen in zip(self._actions, actions[self._behavior], strict=True):
-            if chosen.size:
-                everyone[self._rows] = chosen
+        self._actions.continuous[self._rows], self._actions.discrete[self._rows] = actions[self._behavior]
         return self._attempt(self._advance)
 
     def render(self, width: int = 960, height: int = 540) -> Array:
@@ -83,12 +83,13 @@ class VectorEnvironment(OutsideEnvironment):
 
     def _take_instance(self) -> None:
         """While training plays the user's object, an exam gets a new copy, with its wrappers' latest statistics."""
-        if self._envs is not self._source.instance:
+        instance: Any = self._source.instance
+        if self._envs is not instance:
             self._envs.close()
         if self._is_instance_busy() and not self._source.is_lent:
-            self._envs = copied(self._source.instance)
+            self._envs = copied(instance)
         else:
-            self._envs = self._source.instance
+            self._envs = instance
             self._borrow_instance()
 
     def _begin(self, seed: int) -> Steps:
@@ -134,7 +135,7 @@ class VectorEnvironment(OutsideEnvironment):
             if isinstance(given, np.ndarray) and given.shape == masks.shape:
                 masks[rows] = given[rows]
             else:
-                for row in rows:
+                for row in rows.tolist():
                     masks[row] = codec.actions.allowed(row_of(given, row))
         return Decisions(
             agents=agents, observations=codec.observations.encode(observations), rewards=rewards, masks=masks
