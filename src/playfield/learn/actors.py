@@ -16,7 +16,7 @@ from playfield.nets.policy import Inputs, Policy
 from playfield.nets.sampling import draw_noise
 from playfield.spec.behavior import ActionSpec, Sensor
 from playfield.spec.errors import PlayfieldError
-from playfield.spec.steps import Actions, AgentBatch, Array, Decisions, Step
+from playfield.spec.steps import Actions, AgentBatch, Array, Decisions, Step, random_actions
 
 
 class PolicyActor(Actor):
@@ -67,11 +67,7 @@ class RandomActor(Actor):
         self._spec, self._random = spec, np.random.default_rng(seed)
 
     def act(self, decisions: Decisions) -> Actions:
-        count, branches = len(decisions), self._spec.branches
-        lots = self._random.random((count, sum(branches))) + (0 if decisions.masks is None else decisions.masks)
-        choices = [branch.argmax(1) for branch in np.split(lots, np.cumsum(branches, dtype=int), axis=1)[:-1]]
-        continuous = self._random.uniform(-1, 1, (count, self._spec.continuous)).astype(np.float32)
-        return Actions(continuous, np.array(choices, np.int64).reshape(-1, count).T)
+        return random_actions(decisions, self._spec, self._random)
 
 
 def choose_actions(

@@ -67,7 +67,7 @@ class EpisodeTracker:
                 agent,
                 rewards[row],
                 int(lengths[row]),
-                None if groups[row] in unfinished else group_rewards[row],
+                None if endings.group_rewards is None or groups[row] in unfinished else group_rewards[row],
                 outcomes[row],
                 {name: values[row] for name, values in measures.items()},
                 truncated,
