@@ -8,7 +8,6 @@ from playfield import PlayfieldError
 from playfield.envs.catalog import open_environment
 from playfield.envs.compiled import CompiledEnvironment
 from playfield.envs.varying import combinations
-from playfield.kit import loops
 
 
 def dials(count=1, threads=1, given=None, **values):
@@ -75,7 +74,9 @@ def test_a_draw_lasts_one_episode_whatever_the_batch_and_leaves_the_games_own_lu
     assert (seen[..., HEIGHT] == seen[..., HEIGHT_AT_RESET]).all()
     assert (episodes(dials(3, height=between(0, 20))) == seen[:, :3]).all()
     assert (episodes(dials(64))[..., LUCK] == seen[..., LUCK]).all()
-    assert len(loops.compile_advance(Dials(DialsParameters())).signatures) == 1
+    varied, fixed = dials(3, height=between(0, 20)), dials(3)
+    episodes(varied), episodes(fixed)
+    assert varied.batch.advance.machine_code is fixed.batch.advance.machine_code is not None
 
 
 def test_a_new_value_waits_for_the_next_episode_in_all_of_the_games_functions():

@@ -6,7 +6,6 @@ import pytest
 import racing
 from relay import JUDGE, Relay
 
-from playfield.kit import loops
 from playfield.kit.batch import GameBatch
 from playfield.kit.game import ENDED, PLAYING, TRUNCATED
 
@@ -105,7 +104,7 @@ def test_parameters_change_the_game_without_recompiling_it():
         batch.buffers.actions[0, 0] = 0.5, 2
         batch.step()
         assert batch.buffers.rewards[0, 0] == pytest.approx(20.5 * prize)
-    assert len(loops.compile_advance(Relay()).signatures) == 1
+        assert batch.advance.machine_code is start().advance.machine_code
 
 
 def test_games_with_the_same_record_and_other_rules_share_no_code():

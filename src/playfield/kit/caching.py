@@ -14,7 +14,7 @@ from typing import Any
 
 from numba.core.caching import FunctionCache
 
-KEPT = 100  # of users' compiled functions, the most recently used: each edit leaves one more
+KEPT = 200  # of users' compiled functions, the most recently used: each edit leaves one more
 
 _log = logging.getLogger(__name__)
 

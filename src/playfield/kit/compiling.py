@@ -74,7 +74,7 @@ def with_wrapped(function: Any) -> list[Any]:
 def uncompiled() -> Iterator[None]:
     """Games that are opened inside run as plain Python, on one thread, so `breakpoint()` and debuggers work in them.
 
-    That is hundreds of times slower. Networks and the rasteriser stay compiled.
+    That is a thousand times slower. Networks and the rasteriser stay compiled.
     """
     global _debuggers
     _debuggers += 1

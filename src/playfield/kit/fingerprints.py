@@ -115,5 +115,4 @@ def _describe(value: Any, reached: list[FunctionType], names: frozenset[str] = f
     else:
         yield getattr(value, "__name__", type(value).__name__), getattr(value, "_fields", None)
         if isinstance(value, type) and is_users(value) and _is_ours(value.__module__):
-            contents = getattr(value, "__members__", None) or getattr(value, "_field_defaults", {})
-            yield from _describe((value.__module__, list(contents.items())), reached)
+            yield value.__module__, repr(getattr(value, "__members__", None))  # an enum's

@@ -27,16 +27,16 @@ class Kernel:
         self._function, self._bindings = function, bindings
         self.is_plain = is_debugging()
         self.is_guarded = any(is_users(own) for each in (function, *bindings.values()) for own in with_wrapped(each))
-        self._machine_code: Callable[..., Any] | None = None
+        self.machine_code: Callable[..., Any] | None = None
         self._plain_code: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
         if self.is_plain:
             return self.interpret(*arguments)
-        if self._machine_code is None:
-            self._machine_code = self._compile(arguments)
+        if self.machine_code is None:
+            self.machine_code = self._compile(arguments)
         try:
-            return self._machine_code(*arguments)
+            return self.machine_code(*arguments)
         except Exception as error:
             if not self.is_guarded:
                 raise
@@ -54,7 +54,7 @@ class Kernel:
             raise KeyboardInterrupt from None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_machine_code": None, "_plain_code": None}  # which can't be pickled
+        return vars(self) | {"machine_code": None, "_plain_code": None}  # which can't be pickled
 
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
         if self.is_guarded:
