@@ -266,6 +266,15 @@ def test_without_minari_the_command_that_installs_it_is_named():
 
 
 @pytest.mark.slow
+def test_a_dataset_guides_training(caplog):
+    playfield.record_demo("random", "minari:own-v0", env="gym:Pendulum-v1", episodes=2)
+    settings = ["behavioral_cloning={demo_path: absent.demo}", "reward_signals.gail={demo_path: absent.demo}"]
+    words = ["train", "gym:Pendulum-v1", "--demo", "minari:own-v0", "--max-steps", "1000", "--set", "trainer_type=ppo"]
+    assert main([*words, *(word for each in settings for word in ("--set", each))]) == 0
+    assert "learns from minari:own-v0: 2 episodes, 400 steps" in caplog.text
+
+
+@pytest.mark.slow
 def test_the_documented_dataset_from_minaris_collector_clones_into_a_policy_that_plays(capsys):
     page = (Path(__file__).parents[2] / "docs/imitation.md").read_text(encoding="utf-8")
     exec(page.partition("## From a Minari dataset")[2].partition("```python\n")[2].partition("```")[0], {})

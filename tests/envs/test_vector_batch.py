@@ -176,6 +176,7 @@ def test_resetting_one_players_row_resets_its_game():
     assert (before == after).all(axis=1).tolist() == [False, True, False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_a_users_file_opens_through_every_interface(tmp_path):
     (path := tmp_path / "walk.py").write_text(WALK, encoding="utf-8")

@@ -99,14 +99,14 @@ def save_dataset(name: str | os.PathLike[str], demonstration: Demonstration, hea
     if not codec:
         own["sensors"] = [asdict(sensor) for sensor in spec.sensors]
     actions, episodes = ActionCodec(header.action_space), []
-    lasts = np.flatnonzero(~demonstration.acted)
+    lasts, (continuous, discrete) = np.flatnonzero(~demonstration.acted), demonstration.actions
     for first, last in zip([0, *lasts[:-1] + 1], lasts, strict=True):
         rows, steps = slice(first, last + 1), slice(first, last)
         seen = [values[rows] for values in demonstration.observations]
         episodes.append(
             Episode(
                 codec.decode(seen) if codec else joined(seen, spec),
-                actions.decode(Actions(*(values[steps] for values in demonstration.actions))),
+                actions.decode(Actions(continuous[steps], discrete[steps])),
                 demonstration.rewards[steps],
                 terminated=demonstration.terminal[last - 1],
                 truncated=demonstration.truncated[last - 1],

@@ -87,7 +87,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
     def reset(self, *, seed: Seeds = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         mask = reset_mask(options, self.num_envs)
         super().reset(seed=seed if isinstance(seed, int) else None)
-        self._batch.restart(seed, self.np_random, None if mask is None else mask.reshape(self._players, -1).any(axis=0))
+        games = None if mask is None else np.logical_or.reduce(mask.reshape(self._players, -1))
+        self._batch.restart(seed, self.np_random, games)
         return self._observations(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:

@@ -146,7 +146,8 @@ class GameParallelVectorEnv(_Agents):
         batch = self._batch
         self._act(batch, actions, _ALL)
         endings = batch.endings() if batch.go_on() else None
-        observations, rewards, terminations, truncations, infos = {}, {}, {}, {}, {}
+        observations, rewards, terminations, truncations = {}, {}, {}, {}
+        infos: Infos = {}
         earned, count = batch.buffers.rewards.copy(), self.num_envs
         for player, agent in enumerate(self.agents):
             observations[agent], rewards[agent] = self._observations(player), earned[player]

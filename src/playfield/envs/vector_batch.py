@@ -81,7 +81,7 @@ class VectorBatch(CheckedBatch):
     def endings(self) -> tuple[Array, Array, dict[str, Any]]:
         """The last step's `terminated`, `truncated` and `info`, with a row for each game of each player in turn."""
         statuses, players = self.buffers.statuses.take(self._game_of_row), len(self.writers)
-        ended, playing, info = statuses > _PLAYING, statuses == _PLAYING, {}
+        ended, playing, info = statuses > _PLAYING, statuses == _PLAYING, dict[str, Any]()
         for name, mask_name, field in self._reported:
             values = self.buffers.final_states[field]
             values = values[:, :players].flatten("F") if values.ndim > 1 else values[self._game_of_row]

@@ -75,13 +75,13 @@ def record_demo(
 
     if noise is not None and not 0 <= noise <= 1:
         raise PlayfieldError(f"noise is a probability, from 0 to 1, not {noise}.")
-    model, env = model_and_game(model, env)
+    model, named = model_and_game(model, None if env is None else name_of(env))
     path, player = _claim_output(output, force), load_player(model)
-    env, origin = choose_game(player, env)
+    chosen, origin = choose_game(player, named)
     parameters = {**(origin.parameters if origin else {}), **(parameters or {})}
 
     threads = default_threads()
-    with one_torch_thread(), Exam(env, parameters, episodes, seed, threads, sensing=player.sensing).env as game:
+    with one_torch_thread(), Exam(chosen, parameters, episodes, seed, threads, sensing=player.sensing).env as game:
         names, recorded = list(game.behaviors), _choose_behavior(game, behavior)
         others = load_player("scripted") if player.behaviors else player  # for sides that a model lacks
         cast = {name: player if name == recorded or name in player.behaviors else others for name in names}
