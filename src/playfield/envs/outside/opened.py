@@ -30,9 +30,11 @@ class OutsideEnvironment(Environment):
         return self._losses
 
     def show_as(self, behavior: str, spec: BehaviorSpec) -> None:
-        if self.behaviors.get(behavior, spec) != spec and spec == self.codecs[behavior].flattened().spec:
+        if behavior not in self.codecs or _shapes(spec) == _shapes(self.behaviors[behavior]):
+            return
+        if _shapes(spec) == _shapes(flat := self.codecs[behavior].flattened().spec):
             self._flatten(behavior)
-            self.behaviors = {**self.behaviors, behavior: spec}
+            self.behaviors = {**self.behaviors, behavior: flat}
 
     def close(self) -> None:
         if not self._is_instance_busy():
@@ -57,6 +59,10 @@ class OutsideEnvironment(Environment):
         if self._is_instance_busy():
             _players[id(self._source.instance)]._losses += 1
         _players[id(self._source.instance)] = self
+
+
+def _shapes(spec: BehaviorSpec) -> list[tuple[int, ...]]:
+    return [sensor.shape for sensor in spec.sensors]
 
 
 @cache
