@@ -25,7 +25,7 @@ ROCKS = 0.35  # the share of the slope that they cover
 class Slalom(Game):
     """Ski down a slope, one row a step, without touching a rock or the edge. Each level has a way through."""
 
-    fields = [("lane", "i8"), ("rocks", "?", (LENGTH + 1 + AHEAD, LANES)), ("finished", "?")]
+    fields = [("lane", "i8"), ("rocks", "u1", (LENGTH + 1 + AHEAD, LANES)), ("finished", "?")]
     observation_size = AHEAD * (2 * ASIDE + 1)
     actions = (discrete("steer", "left", "straight", "right"),)
     measures = ("finished",)
@@ -57,7 +57,7 @@ class Slalom(Game):
 
 
 def is_blocked(state, row, lane):
-    return lane < 0 or lane >= LANES or state.rocks[row, lane]
+    return lane < 0 or lane >= LANES or state.rocks[row, lane] == 1
 
 
 CONFIG = {
@@ -109,6 +109,6 @@ if __name__ == "__main__":
     if arguments.quick:
         counts, seeds, steps = [1, 1024], [1, 2], 150_000
     else:
-        counts, seeds, steps = [1, 4, 16, 64, 256, 1024, 4096], [1, 2, 3, 4, 5], 600_000
+        counts, seeds, steps = [1, 4, 16, 64, 256, 1024], [1, 2, 3, 4, 5], 400_000
     draw(counts, study(counts, seeds, steps), arguments.output)
     print(f"Wrote {arguments.output}")

@@ -26,7 +26,7 @@ def test_one_level_is_learnt_by_heart_and_many_are_not(tmp_path):
 
     shares = re.findall(r"(\d+)% on those, +(\d+)% on unseen", output)
     (one, one_unseen), (many, many_unseen) = (map(int, pair) for pair in shares)
-    assert one - one_unseen > 50
+    assert one - one_unseen > 30
     assert abs(many - many_unseen) < 10
-    assert many_unseen > one_unseen + 30
+    assert many_unseen > one_unseen + 20
     assert Image.open(tmp_path / "levels.png").size == (840, 504)

@@ -29,14 +29,15 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 PAGE = (Path(__file__).parents[1] / "docs/python.md").read_text("utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 FUNCTIONS = {"eval": "evaluate", "list": "list_all", "new": "new_game", "demo info": "demo_info"}
+FUNCTIONS |= {"demo merge": "merge_demos"}
 KEYWORDS = {"set": "settings", "param": "parameters", "torch_device": "device", "no_open": "open_browser"}
-ELSEWHERE = {"help", "json", "no_compile", "seeds"}  # `as_data`, `uncompiled` and `train_seeds`
+ELSEWHERE = {"help", "json", "no_compile", "modern", "seeds"}  # in results, or as `uncompiled` and `train_seeds`
 
 
 @pytest.fixture
 def without_logging(monkeypatch):
     """As in a script, where nothing has set it up."""
-    monkeypatch.setattr(logging.getLogger("playfield"), "propagate", False)
+    monkeypatch.setattr(logging.getLogger("playfield"), "hasHandlers", lambda: False)
 
 
 def commands(parser, prefix=""):
@@ -48,7 +49,7 @@ def commands(parser, prefix=""):
 
 
 @pytest.mark.parametrize(
-    ("command", "parser"), commands(build_parser()), ids=lambda each: each if isinstance(each, str) else ""
+    ("command", "parser"), [*commands(build_parser())], ids=lambda each: each if isinstance(each, str) else ""
 )
 def test_each_flag_is_a_keyword(command, parser):
     function = getattr(playfield, FUNCTIONS.get(command, "_".join(reversed(command.split()))))
@@ -114,7 +115,7 @@ def test_a_run_stands_for_its_folder_and_results_are_short(lamps):
     assert playfield.export(run) == [run.folder / "Watcher.onnx"]
     assert playfield.curves("a&b")["Policy/Entropy"].steps.tolist() == [64, 128, 192, 256]
     results = run, evaluation, evaluation.score, playfield.load(run), playfield.record_demo(run, "a.demo", episodes=60)
-    assert max(len(repr(each)) for each in results) < 250
+    assert [each for each in map(repr, results) if len(each) > 250] == []
     assert 'src="data:image/gif;base64,R0lGOD' in evaluation._repr_html_()
     assert "a&amp;b" in run._repr_html_()
 

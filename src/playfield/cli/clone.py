@@ -26,7 +26,8 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from playfield.cli.console import next_steps
-    from playfield.envs.catalog import is_compiled, is_own, is_trusted, load_game
+    from playfield.envs.catalog import is_compiled, is_own, load_game
+    from playfield.envs.trust import is_trusted
     from playfield.run.cloning import clone
 
     options = {name: getattr(arguments, name) for name in ("config", "run_id", "seed", "epochs", "force")}

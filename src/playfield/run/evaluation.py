@@ -199,7 +199,8 @@ def film(
             yield env.render(*size)
         collector.step()
         yield from env.render_skipped(*size)[-(frame + 1) % stride :: stride]
-        if any(tracker.take() for tracker in collector.episodes.values()):
+        ended = [tracker.take() for tracker in collector.episodes.values()]
+        if any(ended) and not env.goes_on:
             if (ending := env.render_ending(*size)) is not None:
                 yield from [ending] * math.ceil(_ENDING_SECONDS * env.frames_per_second / stride)
             return

@@ -112,7 +112,7 @@ def _exported(name: str, module: nn.Module, example: Tensor, size: int) -> np.nd
         graph = np.frombuffer(model.SerializeToString(), np.uint8)
         with torch.no_grad():
             for each in trained.parameters():
-                each += _NUDGE * torch.randn_like(each) * (each.abs().mean() + _NUDGE)
+                each.add_(_NUDGE * torch.randn_like(each) * (each.abs().mean() + _NUDGE))
             replica = Replica(graph, weights_of(trained), example.shape[1:], size)
             if not _is_close(replica(example), trained(example.clone())):
                 raise ValueError("its ONNX gives other results")

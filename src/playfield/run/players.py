@@ -61,12 +61,12 @@ class Player:
     def model_for(self, env: Environment, behavior: str) -> Model:
         """The model that plays `behavior`, checked against what the environment gives it."""
         model = self._pick(self.trained_models("trained from"), env, behavior)
+        env.show_as(behavior, model.policy.design.spec)
         require_same_spec(model.policy.design.spec, env.behaviors[behavior], self.name, env.name)
         return model
 
     def actor(self, env: Environment, behavior: str, seed: int, deterministic: bool = False, threads: int = 1) -> Actor:
         if self.models:
-            env.show_as(behavior, self._pick(self.models, env, behavior).policy.design.spec)
             return PolicyActor.on_show(self.model_for(env, behavior).policy, seed, deterministic, threads)
         if self.onnx_models:
             from playfield.learn.onnx_actor import OnnxActor

@@ -59,7 +59,9 @@ def showing_messages(wanted: bool = True) -> AbstractContextManager[None]:
 @contextmanager
 def progress_display(wanted: bool = True) -> Iterator[Listener]:
     """Where it can be drawn, a bar for each behavior stands in for the periodic summaries."""
-    if not wanted or not (_in_notebook() or sys.stderr.isatty()):
+    from playfield.kit.compiling import is_debugging  # a bar would paint over the debugger's prompt
+
+    if not wanted or is_debugging() or not (_in_notebook() or sys.stderr.isatty()):
         yield lambda progress: None
         return
     summaries, silence = logging.getLogger(SUMMARY_LOGGER), lambda record: False

@@ -18,7 +18,8 @@ def each_seed(seeds: Iterable[int], *target: Any, **options: Any) -> Iterator[Tr
     for seed in dict.fromkeys(seeds):
         suffix = f"-seed{seed}"
         own = video and Path(video).with_stem(Path(video).stem + suffix)
-        yield (run := train(*target, **options | {"seed": seed, "suffix": suffix, "video": own}))
+        options.update(seed=seed, suffix=suffix, video=own)
+        yield (run := train(*target, **options))
         if run.ending == "interrupted":
             return
 

@@ -4,7 +4,7 @@ import json
 import logging
 import textwrap
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from playfield.config.document import write_yaml
 from playfield.config.schema import Config, EvolutionSettings
 from playfield.envs.catalog import open_environment
 from playfield.envs.environment import Environment
+from playfield.envs.outside.names import is_outside
 from playfield.learn.league import self_playing_teams
 from playfield.learn.trainer import Learner, Trainer
 from playfield.run.first_stage import FIRST_STAGE
@@ -74,6 +75,8 @@ def set_up(plan: Plan, stack: ExitStack, encoders: Encoders = None) -> tuple[Ses
         open_environment(plan.env, 1, parameters, locate=partial(config.locate, "game", "test", "parameters")).close()
     continuing = saving.resume and plan.folder.checkpoint.exists()
     starts = {} if continuing else starting_policies(plan, env)
+    if is_outside(plan.env):
+        _show_as_trained(env, exams, plan.folder if continuing else None)
     arena, trainers = build_arena(config, env, starts, encoders)
     start_critics(config, {name: trainers[name] for name in starts})
     is_new = not (continuing or config.first_stage)
@@ -95,8 +98,23 @@ def set_up(plan: Plan, stack: ExitStack, encoders: Encoders = None) -> tuple[Ses
             saving.initialize_from = folder.aside.relative_to(saving.results_dir).as_posix()
         if not saving.resume:
             last_of_all.callback(_release_if_untrained, folder, session, replaces)
-    session.start()
+    try:
+        session.start()
+    except BaseException:  # this is where a game compiles, and the first try that works should get the name
+        if not (saving.resume or env.is_remote):
+            last_of_all.callback(folder.release, replaces)
+        raise
     return session, folder, to_pretrain
+
+
+def _show_as_trained(env: Environment, exams: Mapping[str, Exam], resumed: RunFolder | None) -> None:
+    """A model may read an outside environment's images as one vector."""
+    with suppress(PlayfieldError):  # a run resumes even if its models have been deleted
+        for behavior, model in load_player(resumed.checkpoint).models.items() if resumed else ():
+            env.show_as(behavior, model.policy.design.spec)
+    for exam in exams.values():
+        for behavior, spec in env.behaviors.items():
+            exam.env.show_as(behavior, spec)
 
 
 def _release_if_untrained(folder: RunFolder, session: Session, replaced: bool) -> None:
