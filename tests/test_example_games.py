@@ -3,12 +3,15 @@
 import re
 import shlex
 import shutil
+import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import playfield
 from playfield.cli.main import main
+from playfield.envs.catalog import name_of, open_environment
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -60,6 +63,31 @@ def test_the_references_first_game_is_learnt_from_a_notebook_with_no_config():
     exec(blocks("writing-games.md", "python")[0], cell := {"__name__": "__main__"})
     run = playfield.train(cell["Target"], seed=1, max_steps=300_000)
     assert score(run.folder).reward_mean > score("random", env=cell["Target"]).reward_mean / 3  # both are costs
+
+
+@pytest.mark.slow
+def test_the_references_pieces_make_one_game():
+    _, state, actions, parameters, cheap_level, levels, _, _ = blocks("writing-games.md", "python")
+    reset = cheap_level + "state.seen[1] = True\nstate.rocks[3].x = walls.sum()\n"
+    methods = """
+fields += [("goal", float), ("seen", bool, 2)]
+observation_size = 4
+
+@staticmethod
+def step(state, world, actions, rewards):
+    return kit.PLAYING
+
+@staticmethod
+def observe(state, world, player, frame):
+    frame[0], frame[1], frame[2], frame[3] = state.goal, state.rocks[3].x, state.seen[1], world.rules.wind
+"""
+    body = state + actions + parameters + levels + textwrap.indent(reset, "    ") + methods
+    header = "from typing import Literal\nimport numpy as np\nfrom playfield import kit\nclass Maze(kit.Game):\n"
+    Path("maze.py").write_text(header + textwrap.indent(body, "    "), "utf-8")
+    env = open_environment(name_of("maze.py"), 2, {"wind": "gusts", "first_level": 7, "levels": 1})
+    first, second = env.reset(0)["Maze"].decisions.observations[0].tolist()
+    assert first == second
+    assert first[1:] == [(np.random.default_rng(7).random((16, 16)) < 0.2).sum(), 1, 1]
 
 
 @pytest.mark.slow

@@ -83,16 +83,15 @@ class Game(ABC):
     motion: ClassVar[Motion] = Motion()
     playing_camera: ClassVar[int] = 0  # the one that a person starts with
 
+    has_script: ClassVar[bool]
+
     def __init_subclass__(cls) -> None:
+        cls.has_script = cls.script is not Game.script
         if not hasattr(cls, "players"):
             cls.players = (Player(cls.__name__),)
 
     def __init__(self, parameters: GameParameters) -> None:
         self.parameters = parameters
-
-    @property
-    def has_script(self) -> bool:
-        return self.script is not Game.script
 
     @property
     def has_picture(self) -> bool:
@@ -145,7 +144,7 @@ class Game(ABC):
 
     def state_dtype(self) -> np.dtype[np.void]:
         own = [("random", "u8"), ("level", "i8"), ("steps", "i8"), ("outcomes", "f4", (len(self.players),))]
-        return np.dtype([*own, *self.fields], align=True)
+        return _with_bytes_for_flags(np.dtype([*own, *self.fields], align=True))
 
     @staticmethod
     @abstractmethod
@@ -184,6 +183,18 @@ class Game(ABC):
     @staticmethod  # noqa: B027
     def draw_rival(state: Record, rival: Record, world: World, scene: Scene, /) -> None:
         """Add to what `draw` listed the ghost of a rival, who plays the same level in a game of its own."""
+
+
+def _with_bytes_for_flags(kind: np.dtype[Any]) -> np.dtype[Any]:
+    """The same layout. Numba can't have an array of bools in a record."""
+    if kind.subdtype:
+        return np.dtype((np.uint8 if kind.base.kind == "b" else _with_bytes_for_flags(kind.base), kind.shape))
+    if not kind.fields:
+        return kind
+    formats = [_with_bytes_for_flags(field[0]) for field in kind.fields.values()]
+    offsets = [field[1] for field in kind.fields.values()]
+    layout: Any = {"names": kind.names, "formats": formats, "offsets": offsets, "itemsize": kind.itemsize}
+    return np.dtype(layout, align=kind.isalignedstruct)
 
 
 def timed_step(game: Game) -> Callable[[Record, World, Array, Array], int]:

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from playfield.envs.catalog import is_compiled, is_own, is_same_game, load_game, name_of, portable, require_harmless
+from playfield.envs.catalog import game_class, is_compiled, is_own, is_same_game, name_of, portable, require_harmless
 from playfield.envs.own_games import file_of
 from playfield.run.folder import RunFolder, runs_in
 from playfield.run.provenance import read_game, warn_of_edits
@@ -49,7 +49,7 @@ def runs_of(game: str, results_dir: Path) -> list[RunFolder]:
 
 def untrained_player(env: str) -> str:
     """The scripted player, or else chance."""
-    return "scripted" if is_compiled(env) and load_game(env, {}).has_script else "random"
+    return "scripted" if is_compiled(env) and game_class(env).has_script else "random"
 
 
 def model_and_game(model: object, env: str | None, results_dir: Path = Path("results")) -> tuple[str, str | None]:
