@@ -31,7 +31,6 @@ def trace(module: nn.Module, example: Tensor) -> onnx.ModelProto:
         program = torch.onnx.export(
             module,
             (example,),
-            input_names=[ENCODER_INPUT],
             opset_version=_TORCH_OPSET,
             dynamic_shapes=({0: torch.export.Dim(BATCH)},),
             optimize=False,  # not before the weights are out, or it would fold them into constants
@@ -45,11 +44,12 @@ def trace(module: nn.Module, example: Tensor) -> onnx.ModelProto:
             model.graph.input.append(helper.make_tensor_value_info(weight.name, weight.data_type, weight.dims))
             model.graph.initializer.remove(weight)
         model = optimize(model)
-    (result,) = model.graph.output  # which may be the input itself, so it can't just be renamed
-    model.graph.node.append(helper.make_node("Identity", [result.name], [ENCODER_OUTPUT]))
-    result.name = ENCODER_OUTPUT
     with suppress(RuntimeError, version_converter.ConvertError):
         model = version_converter.convert_version(model, UNITY_OPSET)
+    given, result = model.graph.input[0], model.graph.output[0]
+    model.graph.node.insert(0, helper.make_node("Identity", [ENCODER_INPUT], [given.name]))
+    model.graph.node.append(helper.make_node("Identity", [result.name], [ENCODER_OUTPUT]))
+    given.name, result.name = ENCODER_INPUT, ENCODER_OUTPUT
     model = plain_copy(model)
     for part in (*model.graph.node, *model.graph.initializer, *model.graph.input):  # they hold the user's paths
         part.ClearField("metadata_props")

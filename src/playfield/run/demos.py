@@ -39,7 +39,7 @@ class DemoInfo:
     reward_mean: float | None
     episode_rewards: list[float] = field(repr=False)
     masked: bool
-    spec: BehaviorSpec
+    spec: BehaviorSpec = field(repr=False)
 
     def as_data(self) -> dict[str, Any]:
         data = {name: value for name, value in vars(self).items() if name != "spec"}
