@@ -81,8 +81,8 @@ def assert_cites(message, text, words, file="walk.py"):
     """That it is short, has the `words`, and gives the line of the file that holds `text`."""
     lines = Path(file).read_text(encoding="utf-8").splitlines()
     number, line = next((number, line) for number, line in enumerate(lines, 1) if text in line)
-    first, quoted = str(message).splitlines()
+    first, _, quoted = str(message).rstrip().partition("\n")
     assert first.startswith(f"{file}, line {number}: "), message
-    assert quoted.strip() == line.strip()
+    assert quoted.strip() == line.strip(), message
     assert words in first, message
     assert len(first) < 260, message

@@ -65,9 +65,10 @@ def test_pdb_stops_in_a_step_and_quits_cleanly(command):
     typed = "p ('SEEN', state.steps, world.rules.prize, sum(state.visits))\nwhere\nq\ny\n"
     program = [sys.executable, "-m", "playfield", *command, "--no-compile"]
     done = subprocess.run(program, input=typed, capture_output=True, text=True, timeout=100, check=False)
-    assert "('SEEN', 1, 2.0, 1)" in done.stdout
-    assert ")step()" in done.stdout
-    assert "Traceback" not in done.stderr
+    shown = done.stdout + done.stderr
+    assert "('SEEN', 1, 2.0, 1)" in shown
+    assert ")step()" in shown
+    assert "Traceback" not in shown
     assert done.returncode
 
 

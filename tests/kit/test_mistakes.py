@@ -163,6 +163,7 @@ def test_a_mistake_in_another_file_is_cited_there(line, words):
         ('("place",)', '("plaice",)', None, "Did you mean 'place'?"),
         ('("place",)', '("grid",)', None, "one for each player"),
         ("# attributes", 'players = (kit.Player("Walk"))', None, "needs a comma"),
+        ('"Left", "Right"', '"Left"', "kit.discrete", "two or more choices"),
         ("observation_size = 2", "observation_size = (2,)", None, "how many numbers"),
         ('[kit.discrete("Move", "Left", "Right")]', "2", "actions = 2", "needs `actions`"),
     ],
@@ -212,7 +213,7 @@ def test_a_mistake_in_look_is_cited():
     spec = 'BehaviorSpec((Sensor("eye", (8, 8, 3), "image"), Sensor("a", (2,))), ActionSpec(branches=(2,)))'
     method = f'def behaviors(self): return {{"Walk": {spec}}}'
     game = load_walk("# attributes", method, "draw(state, world, ", "look(state, world, player, ", "0.0, 1.0", "y, 1.0")
-    assert_cites(failure(GameBatch(game, 1).reset, 0), "kit.disc", "`y` isn't defined")
+    assert_cites(failure(GameBatch(game, 1).reset, 0), "kit.disc(", "`y` isn't defined")
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import lower_builtin, type_callable
 
 from playfield.kit import caching, guards
@@ -46,11 +47,11 @@ def guarded(function: Function, arguments: tuple[Any, ...], **bindings: Callable
     whole, signature = bound(function, bindings), tuple(map(numba.typeof, arguments))
     options = _FAST_MATH, str(signature), list(tuple_layouts(arguments)), Path(guards.__file__).read_bytes()
     name = f"{_file_name(whole)}_{fingerprint(whole, options, with_lines=True)}"
-    if name not in _compiled:
-        roles = {each: key.removesuffix("_game") for key, value in bindings.items() for each in with_wrapped(value)}
-        dispatcher = _Copier(name, guarding=True, roles=roles).copy(whole, is_users(function), nogil=True)
-        caching.cache_with_users_games(dispatcher)
-        with guards.explaining():
+    roles = {each: key.removesuffix("_game") for key, value in bindings.items() for each in with_wrapped(value)}
+    with global_compiler_lock, guards.explaining():  # each thread of a batch's first step comes here
+        if name not in _compiled:
+            dispatcher = _Copier(name, guarding=True, roles=roles).copy(whole, is_users(function), nogil=True)
+            caching.cache_with_users_games(dispatcher)
             _compiled[name] = dispatcher, dispatcher.compile(signature)
     return _compiled[name][1]
 

@@ -68,24 +68,15 @@ def world_of(game: Game) -> World:
 def wrong(kind: type[Game], attribute: str, problem: str) -> GameError:
     """An error at the line that gives a game this attribute, or else at its `class`."""
     owner = next((each for each in kind.__mro__ if attribute in vars(each) and is_users(each)), kind)
-    return mistake(
-        place_of(getattr(kind, attribute, None))
-        if attribute in vars(owner) and callable(getattr(kind, attribute))
-        else _declaration(owner, attribute),
-        problem,
-    )
+    method = place_of(getattr(owner, attribute)) if attribute in vars(owner) else None
+    return mistake(method or _declaration(owner, attribute), problem)
 
 
 def _declaration(kind: type, attribute: str) -> Place | None:
     """Unlike `inspect`, this finds a notebook's class too, by the file of a method."""
-    places = [
-        place
-        for name in vars(kind)
-        if inspect.isfunction(each := getattr(kind, name, None))
-        and each.__qualname__.startswith(kind.__qualname__)
-        and (place := place_of(each))
-    ]
-    file = places[0][0] if places else getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    functions = filter(inspect.isfunction, (getattr(kind, name, None) for name in vars(kind)))
+    files = (each.__code__.co_filename for each in functions if each.__qualname__.startswith(kind.__qualname__))
+    file = next(files, getattr(sys.modules.get(kind.__module__), "__file__", None) or "")
     linecache.checkcache(file)
     try:
         tree = ast.parse("".join(linecache.getlines(file)))

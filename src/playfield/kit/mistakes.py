@@ -100,14 +100,15 @@ def explain(error: BaseException, place: Place | None) -> GameError:
 
 @contextlib.contextmanager
 def blaming() -> Iterator[None]:
-    """Turn an exception that passes through a user's code into a `GameError`. A `PlayfieldError` is clear as it is."""
+    """Turn an exception that passes through a user's code into a `GameError`."""
     try:
         yield
-    except PlayfieldError:
+    except GameError:
         raise
     except Exception as error:
-        if (place := users_line(error)) is None:
-            raise
+        place, last = users_line(error), traceback.extract_tb(error.__traceback__)[-1]
+        if place is None or (isinstance(error, PlayfieldError) and place == (last.filename, last.lineno)):
+            raise  # it is ours, or the game's own message for its players
         raise explain(error, place) from error
 
 

@@ -42,7 +42,8 @@ def examine(name: str, parameters: Mapping[str, Any]) -> Findings:
         game = load_game(name, parameters)
         batch = GameBatch(game, COUNT)
         _describe(batch, findings)
-        _play_all(batch, findings)
+        with np.errstate(all="ignore"):  # what isn't finite is reported anyway
+            _play_all(batch, findings)
         if type(game).__module__ == MODULE and (file := file_of(name)):
             purity.check_constants(type(game), Path(file.path), findings)
         if not findings.errors:
