@@ -268,9 +268,11 @@ def test_without_minari_the_command_that_installs_it_is_named():
 @pytest.mark.slow
 def test_a_dataset_guides_training(caplog):
     playfield.record_demo("random", "minari:own-v0", env="gym:Pendulum-v1", episodes=2)
-    settings = ["behavioral_cloning={demo_path: absent.demo}", "reward_signals.gail={demo_path: absent.demo}"]
-    words = ["train", "gym:Pendulum-v1", "--demo", "minari:own-v0", "--max-steps", "1000", "--set", "trainer_type=ppo"]
-    assert main([*words, *(word for each in settings for word in ("--set", each))]) == 0
+    sections = {"behavioral_cloning": {"demo_path": "a.demo"}, "reward_signals": {"gail": {"demo_path": "a.demo"}}}
+    Path("guided.yaml").write_text(json.dumps({"default_settings": sections}), encoding="utf-8")
+    assert (
+        main(["train", "guided.yaml", "--env", "gym:Pendulum-v1", "--demo", "minari:own-v0", "--max-steps", "500"]) == 0
+    )
     assert "learns from minari:own-v0: 2 episodes, 400 steps" in caplog.text
 
 
