@@ -98,6 +98,7 @@ def test_an_error_is_found_with_its_line(changes, text, words, monkeypatch):
     ("changes", "parameters", "text", "words"),
     [
         (("observation_size = 2", "observation_size = 4"), {}, "def observe", "never gave frame[2, 3] a value"),
+        pytest.param(("# step", "state.speed = 1 / state.place"), {}, "1 / state", "becomes infinite", marks=slow),
         ((), {"prize": 0}, "def step", "No reward was ever given"),
     ],
 )

@@ -116,10 +116,10 @@ class _GuardingLower(lowering.Lower):  # type: ignore[misc]
 
     def _check_index(self, container: Any, index: Any) -> None:
         kind = self.typeof(container.name)
-        if index is None or not isinstance(kind, types.Array | types.BaseTuple):
+        if index is None or not isinstance(kind, types.Array | types.containers.BaseTuple):
             return
         index_kind, value = self.typeof(index.name), self.loadvar(index.name)
-        is_tuple = isinstance(index_kind, types.BaseTuple)
+        is_tuple = isinstance(index_kind, types.containers.BaseTuple)
         parts = zip(index_kind, cgutils.unpack_tuple(self.builder, value), strict=True) if is_tuple else None
         sizes = self._sizes(kind, container)
         for axis, (part_kind, part) in enumerate(parts or [(index_kind, value)]):
@@ -131,11 +131,11 @@ class _GuardingLower(lowering.Lower):  # type: ignore[misc]
                     name = self._spelling(container)
                     details = f"`{name}`" if name else "the array", axis if len(sizes) > 1 else -1, number, size
                     self.return_dynamic_exception(OutOfBounds, details, [None, None, *[types.intp] * 2], self.loc)
-            elif not isinstance(part_kind, types.SliceType):
+            elif not isinstance(part_kind, types.misc.SliceType):
                 return  # the axes no longer line up, so the rest is left to Numba's check
 
     def _sizes(self, kind: Any, container: Any) -> list[Any]:
-        if isinstance(kind, types.BaseTuple):
+        if isinstance(kind, types.containers.BaseTuple):
             return [cgutils.intp_t(len(kind))]
         array = self.context.make_array(kind)(self.context, self.builder, self.loadvar(container.name))
         return cgutils.unpack_tuple(self.builder, array.shape, kind.ndim)
@@ -151,12 +151,12 @@ class _GuardingLower(lowering.Lower):  # type: ignore[misc]
         return f"{owner}.{definition.attr}" if is_attribute and (owner := self._spelling(definition.value)) else ""
 
     def _check_result(self, result: Any) -> None:
-        role, kind = self.func_ir.func_id.func.role, types.unliteral(self.typeof(result.name))
+        role, kind = self.func_ir.func_id.func.role, types.misc.unliteral(self.typeof(result.name))
         if role in _OUTPUTS and kind != types.none:
             raise self._mistake(f"What `{role}` returns is lost. It must write into `{_OUTPUTS[role]}` instead.")
         if role != "step":
             return
-        if isinstance(kind, types.NoneType | types.Optional):
+        if isinstance(kind, types.misc.NoneType | types.misc.Optional):
             raise self._mistake(f"`step` can end here and return nothing. It must always return {_STATUSES}.")
         if kind == types.boolean:
             raise self._mistake(f"`step` must return {_STATUSES}, not a bool: `return ENDED if over else PLAYING`.")

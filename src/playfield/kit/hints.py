@@ -183,7 +183,7 @@ def _records(variables: dict[str, Any]) -> dict[str, Any]:
     """The records among these types and their named tuples, by how the code would write them."""
     records = {name: kind for name, kind in variables.items() if isinstance(kind, types.Record)}
     for name, kind in variables.items():
-        if isinstance(kind, types.BaseNamedTuple):
+        if isinstance(kind, types.containers.BaseNamedTuple):
             records |= _records({f"{name}.{field}": item for field, item in zip(kind.fields, kind, strict=True)})
     return records
 

@@ -57,8 +57,8 @@ def users_line(error: BaseException) -> Place | None:
     """The last line of the user's that ran before `error`. An installed game's serves if there is no other."""
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         return error.filename, error.lineno
-    frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    outside = [place for place in frames if not _is_plumbing(place[0])]
+    frames = traceback.walk_tb(error.__traceback__)
+    outside = [(frame.f_code.co_filename, line) for frame, line in frames if _is_users_frame(frame)]
     own = [place for place in outside if not any(map(Path(place[0]).is_relative_to, _INSTALLED))]
     return own[-1] if own else outside[0] if outside else None
 
@@ -70,11 +70,11 @@ def first_line_that(happened: Callable[[], Any], run: Callable[[], Any]) -> Plac
     def trace(frame: FrameType, event: str, _: Any) -> Any:
         nonlocal last
         if event == "call":
-            return None if _is_plumbing(frame.f_code.co_filename) else trace
+            return trace if _is_users_frame(frame) else None
         if last and happened():
             raise _Found
         caller = frame.f_back if event == "return" else frame  # whose line goes on
-        if event != "exception" and caller and not _is_plumbing(caller.f_code.co_filename):
+        if event != "exception" and caller and _is_users_frame(caller):
             last = caller.f_code.co_filename, caller.f_lineno
         return trace
 
@@ -140,6 +140,11 @@ def _hint(error: BaseException) -> str:
     if isinstance(error, ImportError) and error.name in sys.modules and "cannot import name '" in error.msg:
         return nearest(error.msg.split("'")[1], dir(sys.modules[error.name]))
     return ""
+
+
+def _is_users_frame(frame: FrameType) -> bool:
+    is_generated = str(frame.f_globals.get("__name__")).startswith("namedtuple_")
+    return not (is_generated or _is_plumbing(frame.f_code.co_filename))
 
 
 @functools.cache

@@ -1,5 +1,7 @@
 """Step a batch, and look at all that each step wrote."""
 
+import linecache
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -39,8 +41,9 @@ class Inspector:
         self._before = buffers.states.view(np.uint8).copy().view(buffers.states.dtype), buffers.statuses.copy()
         has_ended = self.batch.step()
         self.has_rewarded |= bool(buffers.rewards.any())
-        if thoroughly:
-            self._inspect_state()
+        for name, values in self._floats if thoroughly else ():
+            if not np.isfinite(values).all():
+                self._inspect_state(name, values)
         if not np.isfinite(buffers.rewards).all() and self._findings.is_new("not finite"):
             player, instance = np.argwhere(~np.isfinite(buffers.rewards))[0]
             place = self._line(instance, lambda own: not np.isfinite(own.rewards[player, instance]))
@@ -93,16 +96,21 @@ class Inspector:
                 columns |= {end - size + index: (sensor, first + index) for index in range(size)}
         return columns
 
-    def _inspect_state(self) -> None:
-        for name, values in self._floats:
-            if np.isnan(values).any() and self._findings.is_new("not finite"):
-                instance = np.argwhere(np.isnan(values))[0, 0]
-                place = self._line(instance, lambda own: np.isnan(_fields(own)[name][instance]).any())  # noqa: B023
-                self._findings.error(place, f"`{name}` becomes NaN. {_CAUSES}")
-            elif np.isinf(values).any() and self._findings.is_new("infinite state"):
-                instance = np.argwhere(np.isinf(values))[0, 0]
-                place = self._line(instance, lambda own: np.isinf(_fields(own)[name][instance]).any())  # noqa: B023
-                self._findings.warn(place, f"`{name}` becomes infinite. If that isn't meant: {_CAUSES.lower()}")
+    def _inspect_state(self, name: str, values: Array) -> None:
+        def line_of(is_wrong: Callable[[Array], Array]) -> Place | None:
+            instance = int(np.argwhere(is_wrong(values))[0, 0])
+            return line_in_step(
+                self.batch, *self._before, instance, lambda own: is_wrong(_fields(own)[name][instance]).any()
+            )
+
+        if np.isnan(values).any() and self._findings.is_new("not finite"):
+            self._findings.error(
+                line_of(np.isnan) or place_of(self.batch.game.step), f"`{name}` becomes NaN. {_CAUSES}"
+            )
+        elif np.isinf(values).any() and self._findings.is_new(f"infinite {name}"):
+            place = line_of(np.isinf)
+            if place and not re.search(r"\binf\b", linecache.getline(*place)):  # as for the nearest of nothing
+                self._findings.warn(place, f"`{name}` becomes infinite. {_CAUSES}")
 
     def _inspect_observations(self, values: Array, instances: Array) -> None:
         self._was_set |= values.any(axis=1, keepdims=True)

@@ -43,9 +43,9 @@ def check_repeats(batch: GameBatch, findings: Findings) -> None:
         each.reset(seed=7)
     for step in range(_STEPS):
         if difference := _difference(batch, other):
-            method = game.observe if difference == "frame" else game.step if step else game.reset
+            culprit = game.observe if difference == "frame" else game.step if step else game.reset
             problem = f"With the same seed and actions, `{difference}` differs between two runs."
-            findings.error(place_of(method), f"{problem} Look for `np.empty`, which holds whatever was there before.")
+            findings.error(place_of(culprit), f"{problem} Look for `np.empty`, which holds whatever was there before.")
             return
         batch.buffers.actions[:] = random_actions(batch, random)
         other.buffers.actions[:] = batch.buffers.actions[:, : other.count]
