@@ -72,6 +72,7 @@ class Player:
             from playfield.learn.onnx_actor import OnnxActor
 
             model = self._pick(self.onnx_models, env, behavior)
+            env.show_as(behavior, model.spec)
             model.require_fit(env.behaviors[behavior], env.name)
             return OnnxActor(model, env.behaviors[behavior], seed, deterministic, threads)
         return _BUILT_IN[self.name](env, behavior, seed)
