@@ -1,5 +1,6 @@
 """The config for an environment that comes with none. It follows from the spaces, the time limit and the speed."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -13,18 +14,19 @@ class Pace(NamedTuple):
     """The dearer a step is, the fewer are taken and the more is learnt from each."""
 
     games: int
-    buffer_size: int
-    batch_size: int
-    num_epoch: int
-    learning_rate: float
     steps_per_input: int  # for each value that an agent observes
-    steps: range
+    steps: tuple[int, int]  # the fewest and the most
+    buffer_size: tuple[int, int]
+    num_epoch: int
+    optimizer: Settings
 
 
-_COMPILED = Pace(512, 8192, 2048, 2, 0.008, 500_000, range(4_000_000, 10_000_000))
-_INTERPRETED = Pace(16, 2048, 256, 4, 0.003, 50_000, range(200_000, 1_500_000))
-_SLOW = Pace(8, 1024, 128, 8, 0.002, 20_000, range(100_000, 500_000))
+_ADAM, _MUON = {"learning_rate": 0.002}, {"optimizer": "muon", "momentum": 0.8, "learning_rate": 0.006}
+_COMPILED = Pace(512, 500_000, (4_000_000, 10_000_000), (8192, 8192), 2, _MUON)
+_INTERPRETED = Pace(16, 50_000, (200_000, 1_000_000), (1024, 4096), 6, _ADAM)
+_SLOW = Pace(8, 20_000, (100_000, 400_000), (1024, 2048), 10, _ADAM)
 _SLOW_SECONDS = 2e-3  # far above the physics engines' steps, so that noise in the timing seldom decides
+_UPDATES = 200  # in a run, as far as the buffer's limits allow
 
 _EVOLUTION = {
     "trainer_type": "evolution",
@@ -38,7 +40,7 @@ _EVOLUTION = {
 
 def default_config(env: str, evolves: bool = False, parameters: Mapping[str, Any] | None = None) -> Settings:
     if env == UNITY:  # nothing is known until it runs
-        return {"game": {"env": env}, "default_settings": _EVOLUTION if evolves else _ppo({}, _INTERPRETED, None)}
+        return {"game": {"env": env}, "default_settings": _EVOLUTION if evolves else _ppo({}, _INTERPRETED, None, 1)}
     game: Settings = {"env": env, "held_out": {"validation": {"episodes": 20}}, "test": {"episodes": 100}}
     if evolves:
         return {"game": game, "default_settings": _EVOLUTION}
@@ -54,27 +56,29 @@ def default_config(env: str, evolves: bool = False, parameters: Mapping[str, Any
         behaviors, time_limit, agents = found.behaviors, found.time_limit, found.agents
         pace = _SLOW if found.seconds / max(agents, 1) > _SLOW_SECONDS else _INTERPRETED
         pace = pace._replace(games=found.own_count or pace.games)
-    pace = pace._replace(buffer_size=max(pace.buffer_size, 16 * pace.games * agents))
-    settings = _ppo(behaviors, pace, time_limit)
+    settings = _ppo(behaviors, pace, time_limit, agents)
     game |= {"count": pace.games, "held_out_interval": settings["max_steps"] // 5}
     return {"game": game, "default_settings": settings}
 
 
-def _ppo(behaviors: Mapping[str, BehaviorSpec], pace: Pace, time_limit: int | None) -> Settings:
-    sensors = [sensor for spec in behaviors.values() for sensor in spec.sensors]
-    images = [sensor for sensor in sensors if sensor.kind == "image"]
-    inputs = max((sum(sensor.size for sensor in spec.sensors) for spec in behaviors.values()), default=0)
-    steps = min(max(inputs * pace.steps_per_input, pace.steps.start), pace.steps.stop)
-    hyperparameters = {key: getattr(pace, key) for key in ("buffer_size", "batch_size", "num_epoch", "learning_rate")}
-    hyperparameters |= {"optimizer": "muon", "momentum": 0.8, "max_grad_norm": 1.0, "epsilon_schedule": "constant"}
+def _ppo(behaviors: Mapping[str, BehaviorSpec], pace: Pace, time_limit: int | None, agents: int) -> Settings:
+    """`agents` are a game's."""
+    specs = behaviors.values()
+    inputs = max((sum(sensor.size for sensor in spec.sensors) for spec in specs), default=0)
+    steps = _within(inputs * pace.steps_per_input, *pace.steps)
+    buffer_size = _within(2 ** int(math.log2(steps / _UPDATES)), *pace.buffer_size)
+    buffer_size = max(buffer_size, 16 * pace.games * agents)  # or each agent's piece is too short to judge
+    hyperparameters = pace.optimizer | {"buffer_size": buffer_size, "batch_size": buffer_size // 4}
+    hyperparameters |= {"num_epoch": pace.num_epoch, "max_grad_norm": 1.0, "epsilon_schedule": "constant"}
     hyperparameters |= {"scale_rewards": True, "joint_ratio": True}
-    hyperparameters["beta"] = 0.005 if any(spec.actions.branches for spec in behaviors.values()) else 0.0
-    network = {"normalize": True, "hidden_units": 64 if inputs <= 32 else 128, "action_range": 1.0, "initial_std": 0.6}
+    network = {"normalize": True, "hidden_units": 64 if inputs <= 32 else 128, "action_range": 1.0, "initial_std": 0.8}
     # An unbounded critic makes unfamiliar states look worse where rewards are negative, and the agent stops moving.
     network["activation"] = "tanh"
-    if images:
-        hyperparameters["shared_critic"] = True
+    if images := [sensor for spec in specs for sensor in spec.sensors if sensor.kind == "image"]:
+        hyperparameters |= _MUON | {"learning_rate": 0.002, "num_epoch": min(pace.num_epoch, 3), "shared_critic": True}
         network |= {"vis_encode_type": _encoder_for(images), "center_pixels": True, "num_layers": 1}
+    # It looks a fifth of the longest episode ahead. Motor control needs less, and learns faster with less.
+    horizon = _within((time_limit or 500) // 5, 30, 64 if any(spec.actions.continuous for spec in specs) else 200)
     return {
         "max_steps": steps,
         "time_horizon": 128,
@@ -82,7 +86,7 @@ def _ppo(behaviors: Mapping[str, BehaviorSpec], pace: Pace, time_limit: int | No
         "checkpoint_interval": steps // 5,
         "hyperparameters": hyperparameters,
         "network_settings": network,
-        "reward_signals": {"extrinsic": {"gamma": _discount(time_limit)}},
+        "reward_signals": {"extrinsic": {"gamma": round(1 - 1 / horizon, 4)}},
     }
 
 
@@ -91,6 +95,5 @@ def _encoder_for(images: list[Sensor]) -> str:
     return "simple" if side >= 20 else "match3" if side >= 5 else "fully_connected"
 
 
-def _discount(time_limit: int | None) -> float:
-    """It looks a fifth of the longest episode ahead."""
-    return round(1 - 1 / min(max((time_limit or 500) / 5, 30), 200), 4)
+def _within(value: int, lowest: int, highest: int) -> int:
+    return min(max(value, lowest), highest)
