@@ -1,16 +1,18 @@
-"""A probe with every kind of sensor and action, and the devices on which the GPU's path can be tried."""
+"""A probe with every kind of sensor and action, and a CUDA device on which to try it."""
+
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
+from mock_cuda import mock_cuda
 from probes import Probe
 
-from playfield.nets import transfers
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 from playfield.spec.steps import Actions, Decisions, Endings, Step
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-DEVICES = ["cpu", pytest.param("cuda", marks=needs_cuda)]
+CUDA = "torch_settings.device=cuda"
 SENSORS = {
     "own": Sensor("own", (3,)),
     "aim": Sensor("aim", (2,), is_goal=True),
@@ -19,11 +21,12 @@ SENSORS = {
 }
 
 
-def queue_on(device, monkeypatch):
-    """On a CPU all of the path runs but its graphs and pinned memory. Returns the setting that chooses the device."""
-    monkeypatch.setattr(transfers, "QUEUED", {device})
+@pytest.fixture
+def cuda(monkeypatch):
+    """The real device if there is one, and otherwise its imitation."""
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)  # it keeps 10 bits
-    return f"torch_settings.device={device}"
+    with nullcontext() if torch.cuda.is_available() else mock_cuda(monkeypatch):
+        yield
 
 
 class Noisy(Probe):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from gpus import SENSORS, needs_cuda
+from gpus import SENSORS, cuda  # noqa: F401
 from torch import nn
 
 from playfield.config.schema import NetworkSettings
@@ -20,7 +20,7 @@ def test_only_our_own_layers_are_recorded():
     assert not is_recordable(policy)
 
 
-@needs_cuda
+@pytest.mark.usefixtures("cuda")
 def test_python_runs_only_for_a_new_shape_or_a_tensor_that_has_moved():
     factor, calls = torch.ones((), device="cuda"), []
 
@@ -37,7 +37,7 @@ def test_python_runs_only_for_a_new_shape_or_a_tensor_that_has_moved():
     assert [replay(torch.ones(3, device="cuda"))[0].tolist() for _ in range(2)] == [[7] * 3] * 2
 
 
-@needs_cuda
+@pytest.mark.usefixtures("cuda")
 @pytest.mark.parametrize("rows", [0, 3, 4096])
 def test_an_array_may_be_overwritten_as_soon_as_it_is_sent(rows):
     device, values = torch.device("cuda"), np.zeros((rows, 700), np.float32)[:, :600]
@@ -50,7 +50,7 @@ def test_an_array_may_be_overwritten_as_soon_as_it_is_sent(rows):
         assert torch.equal(copy.cpu(), torch.full(values.shape, float(number)))
 
 
-@needs_cuda
+@pytest.mark.usefixtures("cuda")
 def test_blocks_of_pixels_are_those_of_the_cpu():
     images = torch.randint(256, (5, 10, 13, 3), dtype=torch.uint8)
     assert torch.equal(as_blocks(images.cuda(), 4, 128).cpu(), as_blocks(images, 4, 128))

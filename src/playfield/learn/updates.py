@@ -21,7 +21,6 @@ from playfield.learn.signals import RewardSignal
 from playfield.learn.teaching import teacher_loss
 from playfield.nets.layers import Gradients
 from playfield.nets.policy import Policy
-from playfield.nets.transfers import is_queued
 from playfield.spec.demonstration import Demonstration
 from playfield.spec.steps import Array
 
@@ -45,7 +44,7 @@ class ClippedUpdate:
         assert isinstance(settings.hyperparameters, PPOSettings)
         self.policy, self.critic, self._settings, self._signals = policy, critic, settings, signals
         self._ppo, self._random = settings.hyperparameters, random
-        kind = QueuedOptimizer if is_queued(policy.device) else Optimizer
+        kind = QueuedOptimizer if policy.device.type == "cuda" else Optimizer
         self._optimizer = optimizer_for(policy, self._ppo, threads, kind=kind)
         self._cloning = cloned and GuidedCloning(Cloning(policy, cloned, self._optimizer.twin()), settings, random)
         self._advantages = compiled(generalized_advantages)

@@ -15,7 +15,7 @@ from playfield.nets.memory import Grid, Recall
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.queued import QueuedTower
 from playfield.nets.towers import Tower
-from playfield.nets.transfers import is_queued, sent
+from playfield.nets.transfers import sent
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array
 
@@ -171,7 +171,7 @@ class Policy(nn.Module):
     def _infer(self, tower: int, inputs: Inputs, recall: Recall | None) -> Array:
         """One step for each row."""
         with torch.no_grad():
-            if is_queued(inputs[0].device):
+            if inputs[0].is_cuda:
                 return self._queued[tower].infer(list(inputs), recall.states[tower] if recall else None)
             return self._run(tower, inputs, recall)[0]
 

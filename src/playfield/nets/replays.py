@@ -1,6 +1,7 @@
 """CUDA graphs. A small network's kernels take longer to launch from Python than to run, and a graph is one launch."""
 
 import gc
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ class _Recording(NamedTuple):
 
 
 class Replay:
-    """`work`, recorded once for each set of its arguments' shapes. Off CUDA, or unless `recordable`, it is just called.
+    """`work`, recorded once for each set of its arguments' shapes. Unless `recordable`, it is just called.
 
     A replay runs no Python, so `work` must depend only on its arguments and on tensors that change in place, and must
     not read a result back. If one of the `held` tensors moves, it is recorded again. The next call overwrites the
@@ -28,13 +29,13 @@ class Replay:
     """
 
     def __init__(self, work: Callable[..., Sequence[Tensor]], held: Sequence[Tensor], recordable: bool = True) -> None:
-        self._work, self._held, self.recordable = work, held, recordable
+        self._work, self._held, self.recordable = work, held, recordable and _wants_graphs()
         self._addresses: list[int] = []
         self._recordings: dict[object, _Recording] = {}
         self._stream: torch.cuda.Stream | None = None
 
     def __call__(self, *arguments: Tensor) -> Sequence[Tensor]:
-        if not (self.recordable and arguments[0].is_cuda):
+        if not self.recordable:
             return self._work(*arguments)
         if (addresses := [each.data_ptr() for each in self._held]) != self._addresses:
             self._addresses, self._recordings = addresses, {}
@@ -80,7 +81,7 @@ class Lanes:
     """Runs independent chains of small kernels side by side, which one after another would leave the GPU idle."""
 
     def __init__(self, device: torch.device) -> None:
-        self._streams = [torch.cuda.Stream(device) for _ in range(_LANES if device.type == "cuda" else 0)]
+        self._streams = [torch.cuda.Stream(device) for _ in range(_LANES if _wants_graphs() else 0)]
 
     def run(self, jobs: Sequence[Callable[[], object]]) -> None:
         if not (streams := self._streams[: len(jobs)]):
@@ -102,6 +103,10 @@ def is_recordable(module: nn.Module) -> bool:
     return all(
         type(each) is nn.ModuleList or type(each).__module__.startswith("playfield.") for each in module.modules()
     )
+
+
+def _wants_graphs() -> bool:
+    return os.environ.get("PLAYFIELD_CUDA_GRAPHS") != "0"
 
 
 def power_of_two(count: int) -> int:

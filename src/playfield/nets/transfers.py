@@ -6,13 +6,7 @@ from torch import Tensor
 from playfield.kit.threads import map_slices
 from playfield.spec.steps import Array
 
-QUEUED = {"cuda"}  # the kinds of device that have the fast path
 _COPYING_THREADS, _BYTES_PER_THREAD = 4, 2**20  # one thread copies far slower than the bus carries
-
-
-def is_queued(device: torch.device) -> bool:
-    """Whether work is queued there while Python goes on, so that each look at a result is a wait."""
-    return device.type in QUEUED
 
 
 def sent(values: Array | Tensor, device: torch.device) -> Tensor:

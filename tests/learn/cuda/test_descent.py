@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from gpus import DEVICES, Noisy, needs_cuda, queue_on
+from gpus import CUDA, Noisy, cuda, needs_cuda  # noqa: F401
 from probes import Crowd, Probe, collector_for, signs, trained
 
 from playfield.learn.actors import ScriptedActor
-from playfield.learn.cuda import descent
 from playfield.learn.cuda.descent import QueuedDescent
 from playfield.learn.cuda.optimizer import QueuedOptimizer
 from playfield.learn.optimizer import DivergenceError, Optimizer
@@ -15,6 +14,7 @@ from playfield.nets import queued
 from playfield.run import trainers
 from playfield.spec.behavior import ActionSpec
 
+pytestmark = pytest.mark.usefixtures("cuda")
 BASE = [
     "max_steps=600",
     "hyperparameters={buffer_size: 140, batch_size: 45, num_epoch: 2, learning_rate: 0.003, beta: 0.02, epsilon: 0.02}",
@@ -25,6 +25,7 @@ MUON = ["hyperparameters.optimizer=muon", "hyperparameters.weight_decay=0.5", "h
 SHARED, JOINT = "hyperparameters.shared_critic=true", "hyperparameters.joint_ratio=true"
 LSTM, GRU = (f"network_settings.memory={{cell: {c}, sequence_length: 4, memory_size: 8}}" for c in ("lstm", "gru"))
 SLOW = {
+    "plain": (Noisy("own"), []),
     "a2c": (Noisy("own"), ["trainer_type=a2c"]),
     "continuous": (Noisy("own", actions=ActionSpec(3)), [JOINT]),
     "discrete": (Noisy("own", actions=ActionSpec(0, (3, 3))), []),
@@ -37,7 +38,6 @@ SLOW = {
     "agents that come and go": (Crowd(), [GRU]),
 }
 CASES = [
-    pytest.param(Noisy("own"), [], id="plain"),
     pytest.param(Noisy("own"), [*MUON, SHARED, JOINT], id="muon"),
     pytest.param(Noisy("own"), [LSTM], id="lstm"),
     *(pytest.param(*case, id=name, marks=pytest.mark.slow) for name, case in SLOW.items()),
@@ -70,13 +70,12 @@ def error(found, expected):
     return float((found - expected).norm() / expected.norm())
 
 
-@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(("env", "settings"), CASES)
-def test_gradients_weights_and_figures_are_those_of_the_cpu(env, settings, device, monkeypatch):
+def test_gradients_weights_and_figures_are_those_of_the_cpu(env, settings, monkeypatch):
     monkeypatch.setattr(trainers, "_teacher", ScriptedActor)
     expected, its_gradients = train(env, [*settings, "torch_settings.device=cpu"], monkeypatch, Optimizer, "_step")
     start = collector_for(env, *BASE, *settings).actors
-    found, gradients = train(env, [*settings, queue_on(device, monkeypatch)], monkeypatch, QueuedOptimizer, "queue")
+    found, gradients = train(env, [*settings, CUDA], monkeypatch, QueuedOptimizer, "queue")
     assert len(gradients) == len(its_gradients) >= 4
     assert error(gradients[0], its_gradients[0]) < 1e-4
     assert np.median(list(map(error, gradients, its_gradients))) < 1e-3
@@ -87,12 +86,12 @@ def test_gradients_weights_and_figures_are_those_of_the_cpu(env, settings, devic
             assert values == pytest.approx(expected[name].statistics[tag], rel=2e-3, abs=2e-4), tag
 
 
-@needs_cuda
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 @pytest.mark.parametrize("settings", [[GRU, *MUON], [LSTM, SHARED]], ids=["gru", "lstm"])
 def test_graphs_do_what_their_code_would(settings, precision, monkeypatch):
     def weights():
-        chosen = queue_on("cuda", monkeypatch), f"torch_settings.precision={precision}"
+        chosen = CUDA, f"torch_settings.precision={precision}"
         return flat(trained(Noisy("own", "eye"), *BASE, *settings, *chosen).actors["Probe"])
 
     with_graphs = weights()
@@ -100,16 +99,16 @@ def test_graphs_do_what_their_code_would(settings, precision, monkeypatch):
     assert error(with_graphs, weights()) < 1e-4
 
 
-@needs_cuda
+@pytest.mark.slow
 def test_bf16_rounds_the_gradient_and_no_more(monkeypatch):
     def first_gradient(precision):
-        chosen = [queue_on("cuda", monkeypatch), f"torch_settings.precision={precision}", "trainer_type=a2c"]
+        chosen = [CUDA, f"torch_settings.precision={precision}", "trainer_type=a2c"]
         return train(Noisy("own", "eye", actions=ActionSpec(2)), chosen, monkeypatch, QueuedOptimizer, "queue")[1][0]
 
     assert 1e-4 < error(first_gradient("bf16"), first_gradient("fp32")) < 0.1
 
 
-@needs_cuda
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", [[], [GRU, *MUON]], ids=["plain", "gru"])
 def test_nothing_waits_for_the_gpu_within_an_update(settings, monkeypatch):
     def queue(*arguments, real=QueuedDescent.queue):
@@ -120,32 +119,30 @@ def test_nothing_waits_for_the_gpu_within_an_update(settings, monkeypatch):
             torch.cuda.set_sync_debug_mode("default")
 
     monkeypatch.setattr(QueuedDescent, "queue", queue)
-    trainer = trained(Noisy("own", "eye"), *BASE, *settings, queue_on("cuda", monkeypatch)).actors["Probe"]
+    trainer = trained(Noisy("own", "eye"), *BASE, *settings, CUDA).actors["Probe"]
     assert len(trainer.statistics["Losses/Value Loss"]) == 4
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_network_that_cannot_be_recorded_learns_the_same(device, monkeypatch):
+@pytest.mark.slow
+def test_without_graphs_or_padding_it_learns_the_same(monkeypatch):
     def weights():
-        return flat(trained(Noisy("own"), *BASE, LSTM, queue_on(device, monkeypatch)).actors["Probe"])
+        return flat(trained(Noisy("own"), *BASE, LSTM, *MUON, CUDA).actors["Probe"])
 
     recorded = weights()
-    for module in (descent, queued):
-        monkeypatch.setattr(module, "is_recordable", lambda _: False)
+    monkeypatch.setenv("PLAYFIELD_CUDA_GRAPHS", "0")
+    monkeypatch.delattr(torch.cuda, "CUDAGraph")
     assert error(weights(), recorded) < 1e-4
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_gradient_that_is_not_finite_stops_the_run(device, monkeypatch):
+def test_a_gradient_that_is_not_finite_stops_the_run():
     probe = Probe(signs, lambda seen, actions: (seen, 1e30 * seen))
     with np.errstate(all="ignore"), pytest.raises(DivergenceError, match="gradient isn't finite"):
-        trained(probe, queue_on(device, monkeypatch))
+        trained(probe, CUDA)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("device", DEVICES)
-def test_graphs_are_recorded_beside_play_when_threaded(device, monkeypatch):
+@needs_cuda
+def test_graphs_are_recorded_beside_play_when_threaded(monkeypatch):
     monkeypatch.setattr(Probe, "is_remote", True)
     probe = Probe(signs, lambda seen, actions: (seen, actions.discrete[:, 0] == (seen > 0)))
-    collector = trained(probe, "threaded=true", *MUON[:1], queue_on(device, monkeypatch))
+    collector = trained(probe, "threaded=true", *MUON[:1], CUDA)
     assert np.mean([episode.reward for episode in collector.episodes["Probe"].take()[-500:]]) > 0.9
