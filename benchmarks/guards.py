@@ -6,7 +6,6 @@ Times are the processor's, so they hold up beside other work.
 """
 
 import argparse
-import time
 
 import numpy as np
 from reporting import print_table
@@ -14,19 +13,7 @@ from reporting import print_table
 from playfield.envs.catalog import load_game, name_of
 from playfield.kit.batch import GameBatch
 from playfield.kit.compiling import uncompiled
-from playfield.run.game_checks.actions import random_actions
-
-
-def speed(batch: GameBatch, seconds: float = 0.2) -> float:
-    random = np.random.default_rng(0)
-    choices, steps = [random_actions(batch, random) for _ in range(16)], 0
-    batch.reset(0)
-    start = time.process_time()
-    while (spent := time.process_time() - start) < seconds:
-        batch.buffers.actions[:] = choices[steps % len(choices)]
-        batch.step()
-        steps += 1
-    return steps * batch.count / spent
+from playfield.run.game_checks.playing import speed
 
 
 def measure(file: str) -> list[str]:

@@ -66,6 +66,7 @@ def total(source, argument=(7, 9)):
         ("near: int\n    far: int", "far: int\n    near: int", 2),
     ],
 )
+@pytest.mark.slow
 def test_each_kind_of_constant_counts(old, new, change):
     assert total(SOURCE) == 654_529
     assert total(SOURCE.replace(old, new)) == 654_529 + change

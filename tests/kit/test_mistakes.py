@@ -121,6 +121,7 @@ def test_step_must_return_a_status(ending, text, words):
         ("while state.place < 9: state.speed += 1", "never ends"),
     ],
 )
+@pytest.mark.slow
 def test_a_failure_in_compiled_code_is_cited(line, words):
     changes = "# step", line, "# globals", "import playfield.kit.vectors"
     assert_cites(failure(step_once, *changes), line, words)

@@ -47,7 +47,8 @@ def examine(name: str, parameters: Mapping[str, Any]) -> Findings:
         if type(game).__module__ == MODULE and (file := file_of(name)):
             purity.check_constants(type(game), Path(file.path), findings)
         if not findings.errors:
-            findings.topics["speed"] = [f"{_speed(game):,.0f} steps a second on one thread, without a network"]
+            rate = float(f"{speed(GameBatch(game, COUNT if _has_images(batch) else 8 * COUNT)):.2g}")
+            findings.topics["speed"] = [f"{rate:,.0f} steps a second on one thread, without a network"]
     except PlayfieldError as error:
         findings.errors.append(str(error))
     return findings
@@ -137,21 +138,21 @@ def _play_uncompiled(batch: GameBatch, findings: Findings) -> None:
         findings.errors.append(str(explain(error, users_line(error))))
 
 
-def _speed(game: Game) -> float:
-    batch = GameBatch(game, COUNT if any(_images(game)) else 8 * COUNT)
+def speed(batch: GameBatch) -> float:
+    """Steps in a second of this thread's time, so that other programs make little difference."""
     random = np.random.default_rng(4)
     choices, steps = [random_actions(batch, random) for _ in range(16)], 0
     batch.reset(0)
-    start = time.perf_counter()
-    while (seconds := time.perf_counter() - start) < _TIMING_SECONDS:
+    start = time.thread_time()
+    while (seconds := time.thread_time() - start) < _TIMING_SECONDS:
         batch.buffers.actions[:] = choices[steps % len(choices)]
         batch.step()
         steps += 1
-    return float(f"{steps * batch.count / seconds:.2g}")
+    return steps * batch.count / seconds
 
 
-def _images(game: Game) -> list[Sensor]:
-    return [sensor for spec in game.behaviors().values() for sensor in spec.sensors if sensor.kind == "image"]
+def _has_images(batch: GameBatch) -> bool:
+    return any(sensor.kind == "image" for spec in batch.behaviors.values() for sensor in spec.sensors)
 
 
 def _describe(batch: GameBatch, findings: Findings) -> None:
