@@ -132,6 +132,14 @@ def test_a_match_has_its_countdown_and_a_winner():
     assert [(score["title"], score["outcome"]) for score in tab.about["scores"]] == [("You", -1), ("Agent", 1)]
 
 
+def test_a_pettingzoo_game_goes_on_after_its_first_agent_has_left():
+    tab = Tab("pettingzoo:outsiders")
+    while not tab.table.results:
+        tab.show.advance(0.01)
+        json.dumps(tab.show.frame()[0])
+    assert (tab.table.steps, set(tab.table.results)) == (4, {"red", "blue"})
+
+
 def test_any_model_plays_a_gymnasium_environment():
     tab = Tab("gym:CartPole-v1", "play")
     tab.hold("Digit1", seconds=1)

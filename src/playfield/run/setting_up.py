@@ -100,7 +100,7 @@ def set_up(plan: Plan, stack: ExitStack, encoders: Encoders = None) -> tuple[Ses
             last_of_all.callback(_release_if_untrained, folder, session, replaces)
     try:
         session.start()
-    except BaseException:  # this is where a game compiles, and the first try that works should get the name
+    except (Exception, KeyboardInterrupt):  # a game compiles here, and the first try that works should get the name
         if not (saving.resume or env.is_remote):
             last_of_all.callback(folder.release, replaces)
         raise

@@ -24,14 +24,15 @@ class Seat(Actor):
         self.title, self.spec, self.is_person = title, spec, actor is None
         self._actor, self._thinker = actor, thinker
         self.actions = self._blank(1)
-        self.observations: list[Array] = []
+        self.observations: list[Array] = [np.zeros(sensor.shape, sensor.dtype) for sensor in spec.sensors]
+        self._has_acted = False
         self.thought: Thought | None = None
         self.reward = self.last_reward = 0.0
 
     def decide(self, decisions: Decisions) -> None:
         self.actions = self._actor.act(decisions) if self._actor else self._blank(len(decisions))
         self.observations = [values[0].copy() for values in decisions.observations]
-        self.thought = self._thinker.think(decisions) if self._thinker else None
+        self.thought, self._has_acted = self._thinker.think(decisions) if self._thinker else None, True
 
     def take_over(self, other: "Seat") -> None:
         """Have another's player go on from here."""
@@ -47,7 +48,7 @@ class Seat(Actor):
     def observe(self, step: Step) -> None:
         if self._actor:
             self._actor.observe(step)
-        if self.observations:  # it has acted
+        if self._has_acted and (step.endings or step.decisions):
             self.last_reward = (step.endings or step.decisions).rewards.item(0)
             self.reward += self.last_reward
 

@@ -31,6 +31,7 @@ class Table:
         self.env, self.batch = SplitEnvironment(env, env.behaviors), _batch_of(env)
         self.seats: Mapping[str, Seat] = {}
         self.results: dict[str, Episode] = {}  # by side, once the episode has ended
+        self._ended: dict[str, Episode] = {}  # also while other agents play on
         self.steps, self.position = 0, 0.0  # those played, and how far the next has come
         self.obeyed: dict[str, int] = {}  # the controls that the waiting action comes from
         self._keyboard: Keyboard | None = None
@@ -59,7 +60,7 @@ class Table:
     def begin(self, seats: Mapping[str, Seat], seed: int, keyboard: Keyboard | None = None) -> None:
         """Start an episode. `keyboard` is for the seat that is a person's."""
         self.seats, self._keyboard, self._collector = seats, keyboard, Collector(self.env, seats)
-        self.results, self.steps, self.position = {}, 0, 0.0
+        self.results, self._ended, self.steps, self.position = {}, {}, 0, 0.0
         self._collector.reset(seed)
         self._decide()
 
@@ -106,13 +107,15 @@ class Table:
     def _play(self) -> None:
         self.steps += 1
         self._collector.step()
-        self.results = {side: ended[0] for side, each in self._collector.episodes.items() if (ended := each.take())}
+        self._ended |= {side: ended[0] for side, each in self._collector.episodes.items() if (ended := each.take())}
+        self.results = {} if self.env.goes_on else self._ended
         if not self.results:
             self._decide()
 
     def _decide(self) -> None:
         for side, seat in self.seats.items():
-            seat.decide(self._collector.steps[side].decisions)
+            if (step := self._collector.steps.get(side)) and step.decisions:
+                seat.decide(step.decisions)
         if self._keyboard:
             self._keyboard.next_step()
         self._anchor, self.obeyed = None, self._obey()
