@@ -158,9 +158,9 @@ def test_a_type_checker_accepts_the_pages_examples_and_finds_mistakes():
     mistakes = ['playfield.train(seed="1")', "playfield.train_seeds([1], sede=1)", "run.folder + 1", "playfield.trian"]
     lines = "\n".join(EXAMPLES).splitlines()
     Path("script.py").write_text("\n".join([*lines, *mistakes]), "utf-8")
-    cache = Path(__file__).parents[1] / ".mypy_cache/user"
-    command = [sys.executable, "-m", "mypy", "--cache-dir", cache, "--follow-imports=silent", "script.py"]
-    output = subprocess.run(command, capture_output=True, text=True).stdout
+    command = [sys.executable, "-m", "mypy", Path("script.py").resolve()]
+    root = Path(__file__).parents[1]  # its settings are strict, and its cache saves a minute
+    output = subprocess.run(command, cwd=root, capture_output=True, text=True).stdout
     assert [int(n) - len(lines) for n in re.findall(r"script.py:(\d+): error", output)] == [1, 2, 3, 4], output
 
 
