@@ -92,7 +92,9 @@ def main() -> None:
     parser.add_argument("--cap", type=float, default=900, help="seconds after which any run is stopped")
     parser.add_argument("--json", type=Path, default=OUT / "defaults.json")
     options = parser.parse_args()
-    results: dict[str, Any] = {"versions": {"playfield": package_versions(), "sb3": package_versions(peer_python("sb3"))}}
+    results: dict[str, Any] = {
+        "versions": {"playfield": package_versions(), "sb3": package_versions(peer_python("sb3"))}
+    }
     rows = []
     with tempfile.TemporaryDirectory() as temporary:
         for name in options.envs:

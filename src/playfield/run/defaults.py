@@ -18,15 +18,13 @@ class Pace(NamedTuple):
     steps: tuple[int, int]  # the fewest and the most
     buffer_size: tuple[int, int]
     num_epoch: int
-    optimizer: Settings
 
 
-_ADAM, _MUON = {"learning_rate": 0.002}, {"optimizer": "muon", "momentum": 0.8, "learning_rate": 0.006}
-_COMPILED = Pace(512, 500_000, (4_000_000, 10_000_000), (8192, 8192), 2, _MUON)
-_INTERPRETED = Pace(16, 50_000, (200_000, 1_000_000), (1024, 4096), 6, _ADAM)
-_SLOW = Pace(8, 20_000, (100_000, 400_000), (1024, 2048), 10, _ADAM)
+_COMPILED = Pace(512, 500_000, (4_000_000, 10_000_000), (16384, 16384), 1)
+_INTERPRETED = Pace(16, 50_000, (200_000, 1_000_000), (1024, 4096), 4)
+_SLOW = Pace(8, 20_000, (100_000, 400_000), (1024, 2048), 8)
 _SLOW_SECONDS = 2e-3  # far above the physics engines' steps, so that noise in the timing seldom decides
-_UPDATES = 200  # in a run, as far as the buffer's limits allow
+_UPDATES = 192  # in a run, as far as the buffer's limits allow
 
 _EVOLUTION = {
     "trainer_type": "evolution",
@@ -65,26 +63,33 @@ def _ppo(behaviors: Mapping[str, BehaviorSpec], pace: Pace, time_limit: int | No
     """`agents` are a game's."""
     specs = behaviors.values()
     inputs = max((sum(sensor.size for sensor in spec.sensors) for spec in specs), default=0)
+    images = [sensor for spec in specs for sensor in spec.sensors if sensor.kind == "image"]
+    is_continuous = any(spec.actions.continuous for spec in specs)
     steps = _within(inputs * pace.steps_per_input, *pace.steps)
     buffer_size = _within(2 ** int(math.log2(steps / _UPDATES)), *pace.buffer_size)
     buffer_size = max(buffer_size, 16 * pace.games * agents)  # or each agent's piece is too short to judge
-    hyperparameters = pace.optimizer | {"buffer_size": buffer_size, "batch_size": buffer_size // 4}
-    hyperparameters |= {"num_epoch": pace.num_epoch, "max_grad_norm": 1.0, "epsilon_schedule": "constant"}
-    hyperparameters |= {"scale_rewards": True, "joint_ratio": True}
+    # It looks a fifth of the longest episode ahead. Motor control needs less, and learns faster with less.
+    horizon = _within((time_limit or 500) // 5, 30, 64 if is_continuous or pace is _COMPILED else 200)
+
+    own: Settings = {"buffer_size": buffer_size, "batch_size": max(buffer_size // 8, 256), "num_epoch": pace.num_epoch}
+    own |= {"lambd": max(0.95, round(1 - 6 / horizon, 3)), "max_grad_norm": 1.0, "epsilon_schedule": "constant"}
+    own |= {"scale_rewards": True, "joint_ratio": True}
+    if is_continuous and not images and pace is not _COMPILED:  # on so few samples, Muon learnt to walk more slowly
+        own |= {"learning_rate": 0.002, "batch_size": buffer_size // 4, "num_epoch": pace.num_epoch * 3 // 2}
+    else:
+        own |= {"optimizer": "muon", "momentum": 0.8, "learning_rate": 0.01 if pace is _COMPILED else 0.003}
     network = {"normalize": True, "hidden_units": 64 if inputs <= 32 else 128, "action_range": 1.0, "initial_std": 0.8}
     # An unbounded critic makes unfamiliar states look worse where rewards are negative, and the agent stops moving.
     network["activation"] = "tanh"
-    if images := [sensor for spec in specs for sensor in spec.sensors if sensor.kind == "image"]:
-        hyperparameters |= _MUON | {"learning_rate": 0.002, "num_epoch": min(pace.num_epoch, 3), "shared_critic": True}
+    if images:
+        own |= {"learning_rate": 0.002, "batch_size": min(own["batch_size"], 1024), "shared_critic": True}
         network |= {"vis_encode_type": _encoder_for(images), "center_pixels": True, "num_layers": 1}
-    # It looks a fifth of the longest episode ahead. Motor control needs less, and learns faster with less.
-    horizon = _within((time_limit or 500) // 5, 30, 64 if any(spec.actions.continuous for spec in specs) else 200)
     return {
         "max_steps": steps,
         "time_horizon": 128,
         "summary_freq": steps // 40,
         "checkpoint_interval": steps // 5,
-        "hyperparameters": hyperparameters,
+        "hyperparameters": own,
         "network_settings": network,
         "reward_signals": {"extrinsic": {"gamma": round(1 - 1 / horizon, 4)}},
     }
