@@ -24,6 +24,7 @@ SENSORS = {
 @pytest.fixture
 def cuda(monkeypatch):
     """The real device if there is one, and otherwise its imitation."""
+    monkeypatch.setenv("PLAYFIELD_CUDA_GRAPHS", "1")
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)  # it keeps 10 bits
     with nullcontext() if torch.cuda.is_available() else mock_cuda(monkeypatch):
         yield

@@ -44,6 +44,8 @@ class Placement(TorchFunctionMode):
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), getattr(function, "__name__", "")
+        if set(types) - {Tensor, torch.nn.Parameter} or torch.compiler.is_exporting():  # its tensors have no memory
+            return function(*args, **kwargs)
         tensors = tensors_in(args, kwargs)
         there = [is_there(each) for each in tensors]
         if name == "__get__" and (asked := getattr(function.__self__, "__name__", "")) in (
@@ -83,13 +85,13 @@ class Placement(TorchFunctionMode):
             )
         return result if name in ("copy_", "__get__") else put_there(result)
 
-    def move(self, name, tensor, *args, **kwargs):
+    def move(self, name, tensor, *args, copy=False, **kwargs):
         device, dtype, non_blocking, _ = torch._C._nn._parse_to(*(args if name == "to" else [name]), **kwargs)
         was = is_there(tensor)
         goes = was if device is None else device.type == "cuda"
         if goes != was and (state.capturing or not non_blocking):
             wait("A transfer")
-        moved = tensor.to(dtype or tensor.dtype, copy=goes != was)
+        moved = tensor.to(dtype or tensor.dtype, copy=copy or goes != was)
         return put_there(moved) if goes else moved
 
 

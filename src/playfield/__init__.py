@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from playfield.run.results import Curve, TrainedRun, curves
     from playfield.run.scores import Score
     from playfield.run.seeds import train_seeds
+    from playfield.run.sweeps.sweeping import Sweep, sweep
     from playfield.run.tournaments import Tournament, tournament
     from playfield.run.training import train
     from playfield.viewer.launching import Recorded, play, watch
@@ -54,6 +55,7 @@ __all__ = [
     "Report",
     "Score",
     "SideChannel",
+    "Sweep",
     "Tournament",
     "TrainedRun",
     "check",
@@ -72,6 +74,7 @@ __all__ = [
     "record_demo",
     "report",
     "sb3_env",
+    "sweep",
     "tournament",
     "train",
     "train_seeds",
@@ -100,6 +103,7 @@ _NAMES = {
     "run.results": ["Curve", "TrainedRun", "curves"],
     "run.scores": ["Score"],
     "run.seeds": ["train_seeds"],
+    "run.sweeps.sweeping": ["Sweep", "sweep"],
     "run.tournaments": ["Tournament", "tournament"],
     "run.training": ["train"],
     "viewer.launching": ["Recorded", "play", "watch"],

@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch import nn
 
-from playfield.learn.optimizer import Optimizer, orthogonalize
+from playfield.learn.muon import orthogonalize
+from playfield.learn.optimizer import Optimizer
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from gpus import Noisy, cuda, needs_cuda  # noqa: F401
 from lamps import EVOLUTION, PPO, train_lamps
 from probes import Crowd, Probe, signs, trained
 from runs import interrupt_at, training_state
+from torch import nn
 
 import playfield
 from playfield.formats.demo_writing import write_demo
@@ -41,7 +42,7 @@ TRAINERS = {
     "evolution": [*EVOLUTION, "hyperparameters.encoder_sigma=0.1"],
     "auto-encoder": [*EVOLUTION, AUTOENCODER],
 }
-each_precision = pytest.mark.parametrize("precision", ["fp32", "bf16"])
+each_precision = pytest.mark.parametrize("precision", [pytest.param("fp32", marks=needs_cuda), "bf16"])
 
 
 def on(device, precision):
@@ -53,14 +54,15 @@ def weights(run):
     return np.concatenate([each.ravel() for each in weights_of(model.policy).values()])
 
 
-@needs_cuda
 @each_precision
-@pytest.mark.parametrize("settings", TRAINERS.values(), ids=TRAINERS)
-def test_a_run_moves_between_devices_and_its_export_plays_as_it_does(settings, precision, monkeypatch):
+@pytest.mark.parametrize(
+    "name", [each if each == "memory" else pytest.param(each, marks=needs_cuda) for each in TRAINERS]
+)
+def test_a_run_moves_between_devices_and_its_export_plays_as_it_does(name, precision, monkeypatch):
     interrupt_at(monkeypatch, 9, 14)
     endings = []
     for device in ("cuda", "cpu", "cuda"):
-        run = train_lamps(*settings, *on(device, precision), run_id="moved", resume=bool(endings))
+        run = train_lamps(*TRAINERS[name], *on(device, precision), run_id="moved", resume=bool(endings))
         assert run.config.torch_settings.device == device
         endings.append(run.ending)
         if run.ending != "interrupted":
@@ -110,6 +112,20 @@ def test_every_signal_learns_beside_every_trainer(env, trainer, precision, tmp_p
     for learner in collector.actors.values():
         assert {"Losses/Value Loss", "Losses/RND Loss", "Losses/Curiosity Forward Loss"} <= learner.statistics.keys()
         assert np.isfinite(np.concatenate(list(learner.statistics.values()))).all()
+
+
+@each_precision
+def test_a_users_own_encoder_runs_its_python_at_every_step(precision):
+    calls = []
+
+    class Own(nn.Linear):
+        def forward(self, images):
+            calls.append((images.is_cuda, len(images)))
+            return super().forward(images.flatten(1))
+
+    run = train_lamps(*PPO, *on("cuda", precision), encoder=Own(2 * 4 * 6, 5))
+    assert run.ending == "max_steps"
+    assert calls.count((True, 8)) >= 256 // 8
 
 
 @needs_cuda

@@ -7,7 +7,7 @@ from playfield.cli.arguments import Commands
 
 
 def add_command(commands: Commands) -> None:
-    parser = commands.add_parser("list", help="list the games, presets and runs")
+    parser = commands.add_parser("list", help="list the games, presets, runs and sweeps")
     parser.set_defaults(run=run)
     parser.add_argument("--results-dir", default="results", metavar="DIR", help="where runs are (default: results)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")

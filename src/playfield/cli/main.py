@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from playfield import __version__
-from playfield.cli import check, clone, demo, evaluate, export, listing, new, report, tournament, train, viewer
+from playfield.cli import check, clone, demo, evaluate, export, listing, new, report, sweep, tournament, train, viewer
 from playfield.cli.arguments import INTERRUPTED, Parser
 from playfield.spec.errors import PlayfieldError
 
@@ -21,7 +21,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"playfield {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (train, new, check, evaluate, viewer, report, tournament, demo, clone, export, listing):
+    for command in (train, new, check, evaluate, viewer, report, tournament, sweep, demo, clone, export, listing):
         command.add_command(commands)
     parser.set_defaults(no_compile=False)
     for name in ("train", "eval", "watch", "play"):

@@ -15,7 +15,7 @@ def add_command(commands: Commands) -> None:
     )
     parser.set_defaults(run=run)
     add = parser.add_argument
-    add("runs", nargs="+", metavar="RUN", help="a run's folder or id, an id that --seeds numbered, or a folder of runs")
+    add("runs", nargs="+", metavar="RUN", help="a run's folder or id, the id of --seeds, a folder of runs, or a sweep")
     add("-o", "--output", default="report.html", metavar="FILE", help="default: report.html")
     add("--env", help="the game or gym:ID for runs that name none, such as clones")
     add("--episodes", type=whole, default=100, metavar="N", help="in each evaluation and match (default: 100)")

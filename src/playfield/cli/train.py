@@ -51,6 +51,8 @@ def add_command(commands: Commands) -> None:
     add("--initialize-from", metavar="ID", help="start from the weights of another run, or of a model file")
     add("--demo", metavar="FILE", help="for cloning and GAIL: a .demo file, a folder of them, or a Minari dataset")
     add("--torch-device", metavar="DEVICE", help="cpu, cuda or mps (default: the faster for the job)")
+    add("--workers", type=whole, metavar="N", help="share the games and the updates between N processes")
+    add("--address", metavar="HOST:PORT", help="run the workers in this Ray cluster (default: on this machine)")
     add("--video", metavar="FILE", help="afterwards, record an episode (.mp4, .gif or .webp)")
     add("--inference", action="store_true", help="play the run's latest model until stopped, learning nothing")
     add("--deterministic", action="store_true", help="the model takes the likeliest action, outside training")
@@ -85,6 +87,8 @@ def run(arguments: argparse.Namespace) -> int:
         "curriculum",
         "sampler",
         "video",
+        "workers",
+        "address",
     )
     options = {name: getattr(arguments, name) for name in passed_on}
     keys = {
@@ -133,8 +137,8 @@ def _next_steps(run: "TrainedRun", arguments: argparse.Namespace) -> str:
         limits = [getattr(each.hyperparameters, "generations", None) for each in run.config.behaviors.values()]
         if generations := max(filter(None, limits), default=0):
             resume += ["--set", f"hyperparameters.generations={2 * generations}"]
-    for flag in ("curriculum", "sampler"):
-        resume += [f"--{flag}", path] if (path := getattr(arguments, flag)) else []
+    for flag in ("curriculum", "sampler", "workers", "address"):
+        resume += [f"--{flag}", str(value)] if (value := getattr(arguments, flag)) else []
     if run.config.game.env == UNITY:
         build = ["--env", path] if (path := run.config.env_settings.env_path) else []
         resume += [*build, *as_flags(unity_options(arguments))]

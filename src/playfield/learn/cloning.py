@@ -9,6 +9,7 @@ from torch import Tensor
 from playfield.config.schema import BehaviorSettings, PPOSettings, SACSettings
 from playfield.learn.losses import scheduled
 from playfield.learn.optimizer import Optimizer
+from playfield.learn.peers import Peers, part_of
 from playfield.learn.sequences import Sequences
 from playfield.nets.actions import Distribution
 from playfield.nets.memory import Recall
@@ -58,7 +59,9 @@ class Cloning:
         return Sequences(rows, np.arange(len(self.demonstration)) + 1, self.policy.design.network.memory)
 
     def step(self, sequences: Sequences, minibatch: Array, rate: float) -> float:
-        """Learn from one of their minibatches, and return its loss."""
+        """Learn from one of their minibatches, and return its loss. Peers must be given the same one."""
+        if (peers := self.optimizer.peers) and len(minibatch) >= peers.count * sequences.fewest_rows:
+            minibatch = sequences.cut(minibatch, part_of(len(minibatch), peers.rank, peers.count))
 
         def objective(part: slice) -> list[Tensor]:
             rows, counts = sequences.packed(minibatch, part)
@@ -101,6 +104,9 @@ class GuidedCloning:
         self._cloning, self._random, self.optimizer = cloning, random, cloning.optimizer
         self._own, self._trainers = settings.behavioral_cloning, settings.hyperparameters
         self._sequences = cloning.sequences(np.flatnonzero(cloning.demonstration.acted))
+
+    def join(self, peers: Peers, common: np.random.Generator) -> None:
+        self.optimizer.peers, self._random = peers, common
 
     def update(self, step: int) -> dict[str, float]:
         own, trainers = self._own, self._trainers

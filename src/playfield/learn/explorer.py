@@ -1,5 +1,7 @@
 """The acting half of a trainer: sample from a policy, and keep what happens in a rollout."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from playfield.learn.actors import choose_actions, require_finite
@@ -7,10 +9,15 @@ from playfield.learn.collector import Actor
 from playfield.learn.noise import Noise
 from playfield.learn.rollout import Rollout
 from playfield.nets.policy import Policy
-from playfield.spec.steps import Actions, Decisions, Step
+from playfield.spec.steps import Actions, Array, Decisions, Step
 
 # The normaliser sees every batch at first, and then a random share that keeps its cost small.
-_WARM_UP_ROWS, _SHARE_NORMALIZED = 4096, 1 / 16
+WARM_UP_ROWS, _SHARE_NORMALIZED = 4096, 1 / 16
+
+
+def without_images(observations: Sequence[Array]) -> list[Array]:
+    """Copies of what a normaliser reads."""
+    return [each.copy() if each.ndim < 4 else each[:0] for each in observations]
 
 
 class Explorer:
@@ -27,6 +34,7 @@ class Explorer:
         self.policy, self.rollout = policy, Rollout(policy, capacity, critic_memory)
         self.teacher: Actor | None = None
         self._random, self._threads, self._sensors = random, threads, policy.design.spec.sensors
+        self.held: list[list[Array]] | None = None  # if set, what the normaliser should see waits here
 
     def observe(self, step: Step, rows_seen: int) -> None:
         decisions, endings = step
@@ -34,10 +42,20 @@ class Explorer:
             require_finite(endings, self._sensors)
             self.rollout.add_endings(endings)
         self.rollout.add_decisions(decisions)
-        wanted = self.policy.normalizers and (rows_seen < _WARM_UP_ROWS or self._random.random() < _SHARE_NORMALIZED)
+        wanted = self.policy.normalizers and (rows_seen < WARM_UP_ROWS or self._random.random() < _SHARE_NORMALIZED)
         if wanted and decisions:
             require_finite(decisions, self._sensors)
-            self.policy.update_normalizers(decisions.observations)
+            if self.held is None:
+                self.policy.update_normalizers(decisions.observations)
+            else:
+                self.held.append(without_images(decisions.observations))
+
+    def normalize_held(self) -> None:
+        """Even if there is nothing, since a peer may have something."""
+        assert self.held is not None
+        nothing = [np.zeros((0, *sensor.shape), np.float32) for sensor in self._sensors]
+        self.policy.update_normalizers([np.concatenate(each) for each in zip(nothing, *self.held, strict=True)])
+        self.held.clear()
 
     def act(self, decisions: Decisions) -> Actions:
         rollout, rows = self.rollout, self.rollout.newest

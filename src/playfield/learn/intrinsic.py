@@ -12,6 +12,7 @@ from playfield.config.behavior import IntrinsicSettings
 from playfield.formats.archive import Tree
 from playfield.formats.models import set_weights, weights_of
 from playfield.learn.learned import LearnedSignal
+from playfield.learn.peers import Peers
 from playfield.learn.signals import Experience, ReturnScale
 from playfield.nets.embeddings import Reader, SignalDesign
 from playfield.nets.layers import Gradients
@@ -31,7 +32,8 @@ class Intrinsic(LearnedSignal):
     def rewards(self, experience: Experience) -> Array:
         self._reader.update(experience.inputs, experience.transition_rows())
         rewards = self._errors(experience)
-        if self._settings.scale_rewards and rewards.any():
+        peers = self._optimizer.peers
+        if self._settings.scale_rewards and (peers.table([rewards.any()]) if peers else rewards).any():
             self._scale.divide(rewards, experience, experience.links[f"{self.name}_so_far"][: experience.size, 0])
         self._limit(rewards)
         self._add_up(rewards, experience)
@@ -49,6 +51,10 @@ class Intrinsic(LearnedSignal):
             for rows in self._samples(minibatches)
         ]
         return dict(zip(self._loss_tags, np.mean(history, axis=0).tolist(), strict=True)) | self.take_earnings()
+
+    def join(self, peers: Peers) -> None:
+        super().join(peers)
+        peers.share_normalizers(self._scale)
 
     def snapshot(self) -> Tree:
         return {**super().snapshot(), "scale": weights_of(self._scale)}

@@ -13,6 +13,7 @@ from playfield.kit.compiling import compiled
 from playfield.kit.threads import map_slices
 from playfield.learn.advantages import returns_so_far
 from playfield.learn.optimizer import Optimizer
+from playfield.learn.peers import Peers
 from playfield.learn.signals import Experience, RewardSignal
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
@@ -35,6 +36,11 @@ class LearnedSignal(RewardSignal):
         """By its TensorBoard tag, the mean total of any episodes that ended in the rows last given to `rewards`."""
         earnings, self._earnings = self._earnings, {}
         return earnings
+
+    def join(self, peers: Peers) -> None:
+        self._optimizer.peers = peers
+        self._batch_size = self._batch_size and max(peers.share(self._batch_size), 1)
+        peers.share_normalizers(self._network)
 
     def snapshot(self) -> Tree:
         return {"weights": weights_of(self._network), "optimizer": self._optimizer.snapshot()}

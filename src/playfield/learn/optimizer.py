@@ -18,6 +18,8 @@ from playfield.config.schema import PPOSettings
 from playfield.formats.archive import Tree
 from playfield.kit.threads import map_slices
 from playfield.learn.flat import flatten, spans_of
+from playfield.learn.muon import deal_matrices, orthogonalize
+from playfield.learn.peers import Peers
 from playfield.nets.layers import Gradients, as_type, kernel
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
@@ -25,7 +27,6 @@ from playfield.spec.steps import Array
 
 MUON_SCALE = 0.2  # times the root of a matrix's longer side, it makes a step as large as Adam's
 _BETA2, _EPSILON = 0.999, 1e-8
-_NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315  # Jordan et al., 2024
 _MULTIPLIES_PER_THREAD = 8_000_000  # less takes about as long as waking a thread
 _SMALL_SIDE = 128
 _CACHED_WEIGHTS = 2**17  # Adam's passes over this many stay in the processor's cache
@@ -48,18 +49,6 @@ def require_finite_norm(norm: float) -> None:
 def rows_per_thread(multiplications: int) -> int:
     """The fewest rows worth a thread, when each takes this many."""
     return max(_MULTIPLIES_PER_THREAD // max(multiplications, 1), 16 if multiplications < 10**6 else 8)
-
-
-def orthogonalize(matrix: Tensor, steps: int = 5) -> Tensor:
-    """Roughly U V' of the matrix's singular value decomposition, by Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalize(matrix.T, steps).T
-    a, b, c = _NEWTON_SCHULZ
-    matrix = matrix / matrix.norm().clamp_(min=1e-12)
-    for _ in range(steps):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=b, alpha=c), matrix, beta=a)
-    return matrix
 
 
 def _adam(weights: Array, slopes: Array, mean: Array, square: Array, settings: Array) -> None:
@@ -104,6 +93,7 @@ class Optimizer:
         for span, _ in self._matrices:
             self._left_to_muon[span] = math.inf  # added to a deviation, it makes Adam's step nothing
         self._buffers: dict[int, tuple[Tensor, Gradients]] = {}  # a thread's gradient, flat and by parameter
+        self.peers: Peers | None = None  # with whom each step is taken, on all their rows together
         self._forget()
 
     def twin(self, part: nn.Module | None = None) -> Self:
@@ -144,6 +134,10 @@ class Optimizer:
         for its_gradient, its_figures in others:
             gradient += its_gradient
             figures = np.add(figures, its_figures).tolist()
+        if self.peers:
+            sums = torch.cat([gradient, torch.tensor([count, *figures], dtype=gradient.dtype)])
+            self.peers.add_up(sums)
+            gradient, (count, *figures) = sums[: len(gradient)], sums[len(gradient) :].tolist()
         self._step(gradient.div_(count), rate)
         return np.divide(figures, count)
 
@@ -182,18 +176,28 @@ class Optimizer:
             arrays = (each.numpy()[span] for each in (self._flat, gradient, self._mean, self._square))
             kernel(_adam)(*arrays, np.array([self._momentum, corrected_rate, epsilon], np.float32))
 
-        def orthogonal_steps(matrices: slice) -> None:
-            for span, shape in self._matrices[matrices]:
-                size = rate * MUON_SCALE * math.sqrt(max(shape))
-                self._flat[span].view(shape).sub_(self._orthogonal(gradient, span, shape), alpha=size)
-
         for span, _ in self._matrices if self._weight_decay else ():
             self._flat[span] *= 1 - rate * self._weight_decay
         pieces = -(-len(self._flat) // _CACHED_WEIGHTS)
         map_slices(compiled_steps if self._one_pass else adam_steps, pieces, self._threads, smallest=2)
         if self._muon:
-            map_slices(orthogonal_steps, len(self._matrices), self._threads)
+            self._muon_steps(gradient, rate)
         torch.autograd.graph.increment_version(self._parameters)  # they don't know that the flat buffer is theirs
+
+    def _muon_steps(self, gradient: Tensor, rate: float) -> None:
+        """Peers step some of the matrices each, and hand them round."""
+        peers, matrices = self.peers, self._matrices
+        hands = deal_matrices([shape for _, shape in matrices], peers.count) if peers else {}
+        own = [matrices[number] for number in hands.get(peers.rank, ())] if peers and hands else matrices
+
+        def orthogonal_steps(part: slice) -> None:
+            for span, shape in own[part]:
+                size = rate * MUON_SCALE * math.sqrt(max(shape))
+                self._flat[span].view(shape).sub_(self._orthogonal(gradient, span, shape), alpha=size)
+
+        map_slices(orthogonal_steps, len(own), self._threads)
+        if peers and hands:
+            peers.spread({rank: [self._flat[matrices[number][0]] for number in hand] for rank, hand in hands.items()})
 
     def _count_step(self, rate: float) -> tuple[float, float]:
         """Adam's rate and epsilon for it. Both corrections for bias are folded into those, which saves two passes."""

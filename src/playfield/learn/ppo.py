@@ -11,14 +11,15 @@ from playfield.formats.archive import Tree
 from playfield.formats.models import set_weights, weights_of
 from playfield.learn.collector import Actor
 from playfield.learn.critics import Critic
-from playfield.learn.explorer import Explorer
+from playfield.learn.explorer import WARM_UP_ROWS, Explorer
 from playfield.learn.overlap import Overlap, learning_copy
+from playfield.learn.peers import Peers
 from playfield.learn.rollout import Rollout
 from playfield.learn.signals import RewardSignal
 from playfield.learn.updates import ClippedUpdate, Figures, OneStepUpdate
 from playfield.nets.policy import Policy
 from playfield.spec.demonstration import Demonstration
-from playfield.spec.steps import Actions, Decisions, Step
+from playfield.spec.steps import Actions, Array, Decisions, Step
 
 
 class PPO:
@@ -44,6 +45,8 @@ class PPO:
         assert isinstance(settings.hyperparameters, PPOSettings)
         self.policy, self.settings, self.signals = policy, settings, signals
         self.steps = 0
+        self.pooled = 0  # with peers: all their transitions since the last update, which `steps` doesn't count yet
+        self._has_peers = False
         self.statistics: defaultdict[str, list[float]] = defaultdict(list)
         self._buffer_size, self._random = settings.hyperparameters.buffer_size, random
         learner = learning_copy(policy) if threaded else policy
@@ -76,12 +79,45 @@ class PPO:
         if self._overlap and (was_finished or self._overlap.is_ready):
             self.settle()
         before = rollout.transitions
-        self._explorer.observe(step, rows_seen=self.steps)
+        self._explorer.observe(step, rows_seen=self.steps + self.pooled)
         if was_finished:  # it plays on for the sake of other behaviors
             rollout.clear()
             return None
+        if self._has_peers:
+            return None
         self.steps += rollout.transitions - before
-        return partial(self._learn, step.decisions) if rollout.transitions >= self._buffer_size else None
+        is_full = rollout.transitions >= self._buffer_size
+        return partial(self._learn, step.decisions, self.updated_at) if is_full else None
+
+    def join(self, peers: Peers, own_seed: int, common: np.random.Generator) -> None:
+        """Become one of several that make each update together. From now on it learns only in `pool`."""
+        self._has_peers, self._explorer.held = True, []
+        self._random.bit_generator.state = np.random.default_rng(own_seed).bit_generator.state
+        peers.share_normalizers(self.policy.normalizers)
+        self._update.join(peers, common)
+
+    @property
+    def gathered(self) -> int:
+        """Its own transitions since the last update."""
+        return self._rollout.transitions
+
+    @property
+    def lacking(self) -> int:
+        """How many more all peers may gather before they must `pool`."""
+        if self.policy.normalizers and self.steps + self.pooled < WARM_UP_ROWS:
+            return 0
+        return min(self._buffer_size, self.settings.max_steps - self.steps) - self.pooled
+
+    def pool(self, counts: Array, waiting: Decisions | None) -> bool:
+        """`counts` is what each peer has `gathered`. Returns whether it learnt or finished."""
+        self._explorer.normalize_held()
+        self.pooled = int(counts.sum())
+        if self.pooled >= self._buffer_size and counts.all():
+            self._learn(waiting, self.steps)
+        elif self.steps + self.pooled < self.settings.max_steps:
+            return False
+        self.steps, self.pooled = self.steps + self.pooled, 0
+        return True
 
     def abandon_episodes(self, last: Step | None) -> None:
         """The games are about to restart. What has been seen is kept, and valued from where each agent stands."""
@@ -123,10 +159,13 @@ class PPO:
     def _new_critic(self, policy: Policy, threads: int) -> Critic:
         return Critic(policy, threads)
 
-    def _learn(self, waiting: Decisions) -> None:
+    def _learn(self, waiting: Decisions | None, began: int) -> None:
         self.settle()
-        self._explorer.finish_inputs(waiting)
-        began, witnesses = self.updated_at, self._update.critic.review(self._rollout)
+        if waiting is None:  # the last step had no news of this behavior, so every row has been acted on
+            self._rollout.newest = slice(self._rollout.size, self._rollout.size)
+        else:
+            self._explorer.finish_inputs(waiting)
+        witnesses = self._update.critic.review(self._rollout)
         if self._overlap:
             self._overlap.start(began, witnesses)
         else:

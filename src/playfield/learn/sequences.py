@@ -25,6 +25,18 @@ class Sequences:
             return list(minibatches_of(self.rows, size, random))
         return self._in_turn(random.permutation(len(self._lengths)), size)
 
+    def portions(self, parts: int, size: int, random: np.random.Generator) -> list[Array]:
+        """Exactly `parts` minibatches, which must leave each `fewest_rows`. Single rows come `size` to a minibatch."""
+        if not self._memory:
+            return list(minibatches_of(self.rows, size, random)[:parts])
+        return self._split(self._shuffled(random.permutation(len(self._lengths))), parts)
+
+    def cut(self, minibatch: Array, part: slice) -> Array:
+        """The rows of the sequences that start in this part of it."""
+        if not self._memory:
+            return minibatch[part]
+        return minibatch[slice(*self._next_starts(minibatch, np.array([part.start, part.stop])))]
+
     def clustered(self, clusters: Array, size: int, random: np.random.Generator) -> list[Array]:
         """As `minibatches`, but rows stay together if their sequences start on equal `clusters[row]`."""
         turns = random.permutation(clusters.max() + 1)
@@ -40,15 +52,17 @@ class Sequences:
 
     def packed(self, minibatch: Array, part: slice) -> tuple[Array, Array | None]:
         """A thread's share of a minibatch, and the `counts` of its `Recall`. It gets the sequences that start there."""
+        rows = self.cut(minibatch, part)
         if not self._memory:
-            return minibatch[part], None
-        rows = minibatch[slice(*self._next_starts(minibatch, np.array([part.start, part.stop])))]
+            return rows, None
         places, numbers = self._places[rows], self._numbers[rows]
         return rows[np.lexsort((numbers, -self._lengths[numbers], places))], np.bincount(places)
 
     def _in_turn(self, turns: Array, size: int) -> list[Array]:
-        rows = self.rows[np.argsort(turns[self._numbers[self.rows]], kind="stable")]
-        return self._split(rows, max(len(rows) // size, 1))
+        return self._split(self._shuffled(turns), max(len(self.rows) // size, 1))
+
+    def _shuffled(self, turns: Array) -> Array:
+        return self.rows[np.argsort(turns[self._numbers[self.rows]], kind="stable")]
 
     def _split(self, rows: Array, parts: int) -> list[Array]:
         if not self._memory:

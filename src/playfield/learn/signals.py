@@ -11,6 +11,7 @@ from playfield.formats.archive import Tree
 from playfield.formats.models import set_weights, weights_of
 from playfield.kit.compiling import compiled
 from playfield.learn.advantages import returns_so_far
+from playfield.learn.peers import Peers
 from playfield.nets.normalizer import Normalizer
 from playfield.nets.policy import Inputs
 from playfield.spec.steps import Array
@@ -50,6 +51,10 @@ class RewardSignal(ABC):
         return {}
 
     @abstractmethod
+    def join(self, peers: Peers) -> None:
+        """From now on, learn and keep statistics together with the same signal of these."""
+
+    @abstractmethod
     def snapshot(self) -> Tree: ...
 
     @abstractmethod
@@ -85,6 +90,9 @@ class Extrinsic(RewardSignal):
         if self._scaled:
             self._returns.divide(rewards, experience, links["reward_so_far"])
         return rewards
+
+    def join(self, peers: Peers) -> None:
+        peers.share_normalizers(self._returns)
 
     def snapshot(self) -> Tree:
         return weights_of(self._returns)

@@ -1,6 +1,6 @@
 """Learn from one rollout: PPO's passes over it, or A2C's one step."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,8 @@ from playfield.learn.cuda.descent import QueuedDescent
 from playfield.learn.cuda.optimizer import QueuedOptimizer
 from playfield.learn.losses import Minibatch, Weights, policy_loss, scheduled, value_loss
 from playfield.learn.optimizer import Optimizer, optimizer_for
+from playfield.learn.peers import Peers
+from playfield.learn.plans import UpdatePlan
 from playfield.learn.rollout import Rollout
 from playfield.learn.sequences import Sequences
 from playfield.learn.signals import RewardSignal
@@ -53,6 +55,14 @@ class ClippedUpdate:
         if isinstance(self._optimizer, QueuedOptimizer):
             self._descend = QueuedDescent(policy, self._optimizer, settings, self._weights(0).joint_ratio).run
 
+    def join(self, peers: Peers, common: np.random.Generator) -> None:
+        """Learn from all their rollouts as from one. Each of them draws the same numbers from `common`."""
+        self._optimizer.peers = peers
+        for signal in self._signals.values():
+            signal.join(peers)
+        if self._cloning:
+            self._cloning.join(peers, common)
+
     def run(self, rollout: Rollout, began: int) -> Figures:
         """`began` is the step at which the rollout did. The critic must have reviewed it."""
         ppo, rows = self._ppo, rollout.transition_rows()
@@ -61,7 +71,7 @@ class ClippedUpdate:
         sequences = Sequences(rows, rollout.links["following"][: rollout.size], self.policy.design.network.memory)
 
         minibatches = self._minibatches(sequences)
-        history = self._descend(rollout, everything, weights, sequences, minibatches, rate)
+        history = self._descend(UpdatePlan(rollout, everything, weights, sequences, minibatches, rate))
         surrogate, value_error, entropy, imitation = history.T
         figures |= self._policy_figures(everything, weights, surrogate) | {"Losses/Value Loss": value_error.mean()}
         figures |= {"Policy/Entropy": entropy.mean(), "Policy/Learning Rate": rate, "Policy/Beta": weights.beta}
@@ -101,8 +111,13 @@ class ClippedUpdate:
         )
 
     def _minibatches(self, sequences: Sequences) -> list[Array]:
-        passes = (sequences.minibatches(self._ppo.batch_size, self._random) for _ in range(self._ppo.num_epoch))
-        return [minibatch for each in passes for minibatch in each]
+        deal = partial(sequences.minibatches, self._ppo.batch_size)
+        if peers := self._optimizer.peers:  # each has its share of every minibatch, in proportion to its rows
+            rows, fewest = peers.table([len(sequences.rows), sequences.fewest_rows]).astype(int).T
+            size = min(self._ppo.batch_size, rows.sum())
+            parts = min(rows.sum() // size, (rows // fewest).min())
+            deal = partial(sequences.portions, parts, max(rows[peers.rank] * size // rows.sum(), 1))
+        return [minibatch for _ in range(self._ppo.num_epoch) for minibatch in deal(self._random)]
 
     def _policy_figures(self, everything: Minibatch, weights: Weights, surrogates: Array) -> Figures:
         return {"Losses/Policy Loss": np.abs(surrogates).mean(), "Policy/Epsilon": weights.epsilon}
@@ -119,20 +134,15 @@ class ClippedUpdate:
             summed += self.critic.advantages(over_values, index)
             returns.append(over_values + values)
             figures[f"Policy/{name.capitalize()} Value Estimate"] = values[rows].mean()
-        standardised = (summed - summed[rows].mean()) / (summed[rows].std() + np.float32(1e-10))
+        own, peers = summed[rows], self._optimizer.peers
+        mean, deviation = peers.mean_and_deviation(own) if peers else (own.mean(), own.std())
+        standardised = (summed - mean) / (deviation + np.float32(1e-10))
         allowed = rollout.allowed if rollout.has_masks else rollout.allowed[:0]
         return Minibatch(rows, rollout.chosen, allowed, standardised, np.stack(returns, axis=1)), figures
 
-    def _descend_compiled(
-        self,
-        rollout: Rollout,
-        everything: Minibatch,
-        weights: Weights,
-        sequences: Sequences,
-        minibatches: Sequence[Array],
-        rate: float,
-    ) -> Array:
+    def _descend_compiled(self, plan: UpdatePlan) -> Array:
         """Take a step for each minibatch. Returns the means of `_differentiate`'s figures, [minibatches, figures]."""
+        rollout, everything, weights, sequences, minibatches, rate = plan
         history = []
         for each in minibatches:
             differentiate = partial(self._differentiate, rollout, everything, weights, partial(sequences.packed, each))

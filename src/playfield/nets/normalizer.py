@@ -1,5 +1,7 @@
 """Standardise values by their running mean and variance."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 
@@ -16,6 +18,7 @@ class Normalizer(nn.Module):
     variance: Tensor
     scale: Tensor
     shift: Tensor
+    add_up: Callable[[Tensor], None] | None = None  # over several workers, which then all take in each one's batches
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -36,11 +39,21 @@ class Normalizer(nn.Module):
 
     def update(self, values: Tensor) -> None:
         """Take in a batch [n, size] (Chan's formula, about the current mean)."""
-        self.count += len(values)
-        share = len(values) / self.count
         deviations = values - self.mean
-        drift = deviations.mean(0)
-        spread = deviations.sub_(drift).square_().mean(0)
+        if self.add_up:
+            exact = deviations.double()
+            sums = torch.cat([exact.new_full((1,), len(exact)), exact.sum(0), exact.square().sum(0)])
+            self.add_up(sums)
+            if count := int(sums[0]):
+                drift, squares = (sums[1:] / count).chunk(2)
+                self._take_in(count, drift.float(), (squares - drift.square()).clamp_(min=0).float())
+        else:
+            drift = deviations.mean(0)
+            self._take_in(len(values), drift, deviations.sub_(drift).square_().mean(0))
+
+    def _take_in(self, count: int, drift: Tensor, spread: Tensor) -> None:
+        self.count += count
+        share = count / self.count
         self.mean += share * drift
         self.variance.lerp_(spread, share).add_(drift.square() * (share * (1 - share)))
         self._derive()

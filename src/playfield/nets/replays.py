@@ -106,7 +106,8 @@ def is_recordable(module: nn.Module) -> bool:
 
 
 def _wants_graphs() -> bool:
-    return os.environ.get("PLAYFIELD_CUDA_GRAPHS") != "0"
+    """Only if asked for, since they have yet to be run on a real GPU."""
+    return os.environ.get("PLAYFIELD_CUDA_GRAPHS") == "1"
 
 
 def power_of_two(count: int) -> int:

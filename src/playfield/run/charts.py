@@ -1,9 +1,10 @@
-"""Draw lines and tournaments with matplotlib, which needs no display for it. Names stay plain text."""
+"""Draw lines, dots and tournaments with matplotlib, which needs no display for it. Names stay plain text."""
 
 import io
+import math
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter, Locator, LogLocator, MaxNLocator, NullLocator
 
 from playfield.formats.files import write_file
 from playfield.run.stored import short_count
@@ -48,6 +49,21 @@ class Line(NamedTuple):
     faint: bool = False
 
 
+class Dot(NamedTuple):
+    x: float
+    y: float  # an infinite one is shown beyond the others
+    colour: str
+    hollow: bool = False
+    crossed: bool = False
+
+
+class Scale(NamedTuple):
+    label: str = ""
+    log: bool = False
+    whole: bool = False
+    names: Sequence[str] = ()  # of 0, 1, 2...
+
+
 def win_rate_colour(rate: float) -> str:
     return to_hex(_WIN_RATES(rate))
 
@@ -55,12 +71,39 @@ def win_rate_colour(rate: float) -> str:
 def line_chart(lines: Iterable[Line], unit: str = "steps", width: float = 3.3, height: float = 2.1) -> bytes:
     """An SVG of values against steps, or another `unit`, with no title or legend. Its size is in inches."""
     with _figure(width, height) as figure:
-        # Fixed margins, since automatic layout takes as long as drawing.
-        axes = figure.add_axes((0.48 / width, 0.4 / height, 1 - 0.66 / width, 1 - 0.48 / height))
+        axes = _only_axes(figure)
         for line in lines:
             _plot(axes, line)
         _finish_lines(axes, unit)
         axes.locator_params(nbins=round(2.4 * height))
+        return _encode(figure, "svg")
+
+
+def dot_chart(
+    dots: Sequence[Dot],
+    across: Scale,
+    beyond: str,
+    stairs: Sequence[tuple[float, float]] = (),
+    width: float = 3.3,
+    height: float = 2.1,
+) -> bytes:
+    """An SVG. `beyond` names the row of infinite values, and `stairs` are the corners of a line."""
+    known = [dot.y for dot in dots if math.isfinite(dot.y)] or [0]
+    low, high = min(known), max(known)
+    gap = 0.2 * (high - low or abs(high) or 1)
+    rows = {dot.y: high + gap if dot.y > 0 else low - gap for dot in dots if math.isinf(dot.y)}
+    with _figure(width, height) as figure:
+        axes = _only_axes(figure)
+        axes.step([x for x, _ in stairs], [y for _, y in stairs], where="post", color=_MUTED, lw=1)
+        for dot in sorted(dots, key=lambda dot: dot.colour != COLOURS[0]):  # the common ones underneath
+            marker, filling = "x" if dot.crossed else "o", "none" if dot.hollow else dot.colour
+            axes.plot(dot.x, rows.get(dot.y, dot.y), marker, color=dot.colour, mfc=filling, ms=5, alpha=0.85)
+        ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low - gap / 4, high + gap / 4)
+        labels = {y: _short_number(y) for y in ticks if low - gap / 2 <= y <= high + gap / 2}
+        labels |= dict.fromkeys(rows.values(), beyond)
+        axes.set_yticks(list(labels), labels.values())
+        axes.grid(axis="y")
+        _set_scale(axes, across)
         return _encode(figure, "svg")
 
 
@@ -108,6 +151,28 @@ def _figure(width: float, height: float, **options: Any) -> Iterator[Figure]:
         yield Figure((width, height), **options)
 
 
+def _only_axes(figure: Figure) -> Axes:
+    """With fixed margins, since automatic layout takes as long as drawing."""
+    width, height = figure.get_size_inches()
+    return figure.add_axes((0.48 / width, 0.4 / height, 1 - 0.66 / width, 1 - 0.48 / height))
+
+
+def _set_scale(axes: Axes, scale: Scale) -> None:
+    axes.set(xlabel=scale.label, xscale="log" if scale.log else "linear")
+    if scale.names:
+        axes.set(xticks=range(len(scale.names)), xticklabels=scale.names, xlim=(-0.5, len(scale.names) - 0.5))
+        return
+    ticks: Locator = MaxNLocator(4, steps=[1, 2, 5, 10], integer=scale.whole)
+    if scale.log and (ratio := axes.get_xlim()[1] / axes.get_xlim()[0]) > 5:
+        ticks = LogLocator(subs=(1, 2, 5) if ratio < 40 else (1,), numticks=5)
+    axes.xaxis.set(major_locator=ticks, minor_locator=NullLocator())
+    axes.xaxis.set(major_formatter=FuncFormatter(lambda x, _: _short_number(x)))
+
+
+def _short_number(value: float) -> str:
+    return short_count(value) if abs(value) >= 1e5 else f"{value:.5g}"
+
+
 def _plot(axes: Axes, line: Line) -> None:
     width, alpha = (1, 0.35) if line.faint else (2, 1)
     marker = "o" if len(line.steps) <= _FEW_POINTS else ""
@@ -120,7 +185,7 @@ def _finish_lines(axes: Axes, unit: str = "steps") -> None:
     axes.xaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     axes.xaxis.set(major_formatter=FuncFormatter(lambda steps, _: short_count(steps)))
     axes.yaxis.set(major_locator=MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.yaxis.set(major_formatter=FuncFormatter(lambda y, _: short_count(y) if abs(y) >= 1e5 else f"{y:.5g}"))
+    axes.yaxis.set(major_formatter=FuncFormatter(lambda y, _: _short_number(y)))
     axes.grid(axis="y")
 
 

@@ -17,6 +17,7 @@ class Lessons:
     def __init__(self, config: Config, env: Environment) -> None:
         """Raises now what any later lesson would."""
         self._config, self._env, self._missed = config, env, set[str]()
+        self._given: dict[str, int] = {}
         self.syllabus = Syllabus(config.environment_parameters, config.env_settings.seed)
         for numbers in self.syllabus.reachable():
             self._send(numbers)
@@ -27,6 +28,12 @@ class Lessons:
 
     def begin(self) -> None:
         self._send(self.syllabus.numbers)
+
+    def go_to(self, numbers: Mapping[str, int]) -> None:
+        """Teach the lessons that another process has chosen."""
+        if numbers != self._given:
+            self._given = dict(numbers)
+            self._send(numbers)
 
     def announce(self, names: Iterable[str]) -> None:
         for name in names:

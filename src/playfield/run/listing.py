@@ -1,4 +1,4 @@
-"""`playfield list`: the games, the presets and the runs."""
+"""`playfield list`: the games, the presets, the runs and the sweeps."""
 
 import os
 from pathlib import Path
@@ -6,16 +6,27 @@ from typing import Any
 
 from playfield.games import all_games, presets
 from playfield.run.folder import RunFolder, runs_in
+from playfield.run.sweeps.record import SweepFolder, sweeps_in
 from playfield.spec.errors import PlayfieldError
 
 
 def list_all(results_dir: str | os.PathLike[str] = "results") -> dict[str, dict[str, str]]:
-    """A line about each game, preset and run."""
+    """A line about each game, preset and run, and about any sweeps."""
+    sweeps = {str(sweep.path): _describe_sweep(sweep) for sweep in sweeps_in(Path(results_dir))}
     return {
         "games": {name: game.summary for name, game in all_games().items()},
         "presets": {name: _first_comment(path) for name, path in presets().items()},
         "runs": {str(run.path): describe_run(run) for run in runs_in(Path(results_dir))},
-    }
+    } | ({"sweeps": sweeps} if sweeps else {})
+
+
+def _describe_sweep(sweep: SweepFolder) -> str:
+    from playfield.run.sweeps.wording import verdict
+
+    try:
+        return verdict(sweep.read())
+    except PlayfieldError as error:
+        return str(error)
 
 
 def _first_comment(preset: Path) -> str:

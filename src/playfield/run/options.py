@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from playfield.config.fields import to_plain_value
@@ -9,6 +11,21 @@ from playfield.envs.catalog import is_environment, is_unity, name_of
 from playfield.spec.errors import PlayfieldError
 
 Settings = Mapping[str, Any] | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int
+    address: str | None  # of a Ray cluster; otherwise they run on this machine
+
+
+def workers_of(count: int | None, address: str | None) -> Workers | None:
+    """None if this process is to do the work itself."""
+    if count is None and address:
+        raise PlayfieldError("--address needs --workers N, to say how many of the cluster's cores to train on.")
+    if count is not None and not (isinstance(count, Integral) and count >= 1):
+        raise PlayfieldError(f"--workers must be a whole number from 1 up, not {count!r}.")
+    return Workers(int(count), address) if count and (count > 1 or address) else None
 
 
 def assignments(settings: Settings) -> list[str]:

@@ -20,6 +20,7 @@ from playfield.run.folder import RunFolder, claim_folder
 from playfield.run.hardware import one_torch_thread
 from playfield.run.lessons import Lessons
 from playfield.run.matches import match_parameters
+from playfield.run.options import Workers
 from playfield.run.own_encoders import Encoders, require_behaviors
 from playfield.run.planning import Plan
 from playfield.run.players import load_player
@@ -45,7 +46,9 @@ def open_game(plan: Plan, stack: ExitStack) -> Environment:
     return scene
 
 
-def set_up(plan: Plan, stack: ExitStack, encoders: Encoders = None) -> tuple[Session, RunFolder, list[str]]:
+def set_up(
+    plan: Plan, stack: ExitStack, encoders: Encoders = None, workers: Workers | None = None
+) -> tuple[Session, RunFolder, list[str]]:
     """Also returns the behaviors whose auto-encoders have yet to be trained.
 
     Everything that can be wrong with the request comes up before the folder is touched. Unity needs the folder for its
@@ -61,6 +64,10 @@ def set_up(plan: Plan, stack: ExitStack, encoders: Encoders = None) -> tuple[Ses
         plan.settle_behaviors(list(env.behaviors))
         require_behaviors(encoders, list(env.behaviors))
         env = env if game.count == guessed_count else open_game(plan, stack)
+    if workers:
+        from playfield.run.cluster.spreading import require_spreadable, spread
+
+        require_spreadable(config, workers.count)
     _require_opponents(config, env)
     _require_images(config, env)
     lessons, exams = Lessons(config, env), {}
@@ -81,6 +88,8 @@ def set_up(plan: Plan, stack: ExitStack, encoders: Encoders = None) -> tuple[Ses
     start_critics(config, {name: trainers[name] for name in starts})
     is_new = not (continuing or config.first_stage)
     to_pretrain = _needing_encoders({name: trainers[name] for name in trainers if is_new and name not in starts})
+    if workers:
+        arena = spread(config, workers, arena, trainers, lessons.syllabus, encoders, stack)
 
     if env.is_remote and not continuing:
         require_ingredients(config)

@@ -10,19 +10,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from playfield.config.explaining import counted
 from playfield.config.reading import plain_parameters
 from playfield.config.schema import Config
 from playfield.envs.catalog import portable
 from playfield.envs.outside.faults import EnvironmentFault
 from playfield.envs.outside.workers import kept_workers
 from playfield.run.callbacks import Callback, Herald
+from playfield.run.cluster.contract import Distant, WorkerError
 from playfield.run.evaluation import check_video, evaluate
 from playfield.run.exporting import export
 from playfield.run.first_stage import FIRST_STAGE, first_stage_settings
 from playfield.run.folder import RunFolder
 from playfield.run.inference import play_without_learning
 from playfield.run.interrupts import deferred_interrupts
-from playfield.run.options import Settings, assignments, named_target
+from playfield.run.options import Settings, Workers, assignments, named_target, workers_of
 from playfield.run.own_encoders import Encoders
 from playfield.run.planning import Plan, make_plan
 from playfield.run.progress import Listener, Progress, logging_at, progress_display, showing_messages
@@ -36,11 +38,12 @@ logger = logging.getLogger("playfield")
 
 
 class _Hooks(NamedTuple):
-    """The user's code in a run."""
+    """The user's code in a run, and who else takes part."""
 
     encoders: Encoders
     herald: Herald
     on_progress: Listener
+    workers: Workers | None
 
 
 def train(
@@ -60,6 +63,8 @@ def train(
     time_limit: float | None = None,
     stop_at: float | None = None,
     device: str | None = None,
+    workers: int | None = None,
+    address: str | None = None,
     video: str | os.PathLike[str] | None = None,
     encoder: Encoders = None,
     callback: Callback | None = None,
@@ -78,6 +83,8 @@ def train(
 
     `encoder` is a `torch.nn.Module` that reads the image, or else the vectors; a copy of it is trained. `callback`
     gets an `Event` after each update, summary and held-out evaluation. `progress=False` leaves only warnings.
+
+    `workers` share the games and the updates between that many processes: here, or in the Ray cluster at `address`.
 
     `unity` holds Unity's flags, such as `{"num_envs": 4, "no_graphics": True}`. `suffix` is added to the run's id.
     `on_progress` hears about each behavior ten times a second.
@@ -110,11 +117,14 @@ def train(
             show(progress)
             on_progress(progress)
 
-        hooks = _Hooks(encoder, Herald(callback), report)
+        hooks = _Hooks(encoder, Herald(callback), report, workers_of(workers, address))
         return _carry_out(make_plan(request), Limits(time_limit, stop_at), hooks, Path(video) if video else None)
 
 
 def _carry_out(plan: Plan, limits: Limits, hooks: _Hooks, video: Path | None) -> TrainedRun:
+    if hooks.workers and (plan.launch or plan.config.checkpoint_settings.inference):
+        fix = "Unity can't use --workers. Start more copies of a build with --num-envs."
+        raise PlayfieldError(fix if plan.launch else "--inference learns nothing, so it has no use for --workers.")
     if video:
         check_video(video, plan.env, plan.config.game.parameters)
     with logging_at(logging.DEBUG) if plan.config.debug else nullcontext():
@@ -137,7 +147,7 @@ def _carry_out(plan: Plan, limits: Limits, hooks: _Hooks, video: Path | None) ->
 
 def _train(plan: Plan, limits: Limits, hooks: _Hooks) -> TrainedRun:
     with ExitStack() as stack:
-        session, folder, to_pretrain = set_up(plan, stack, hooks.encoders)
+        session, folder, to_pretrain = set_up(plan, stack, hooks.encoders, hooks.workers)
         session.herald, earlier = hooks.herald, None
         if plan.config.first_stage and not folder.checkpoint.exists():
             earlier = _train_first_stage(plan, folder, limits, hooks)
@@ -149,7 +159,9 @@ def _train(plan: Plan, limits: Limits, hooks: _Hooks) -> TrainedRun:
 
         interrupted = stack.enter_context(deferred_interrupts())
         session.wait_for_agents(interrupted)
-        logger.info(f"Training {', '.join(session.pupils)} into {folder.path}: {_circumstances(plan)}.")
+        logger.info(f"Training {', '.join(session.pupils)} into {folder.path}: {_circumstances(plan, hooks)}.")
+        if isinstance(session.arena, Distant):
+            session.arena.muster(stack, interrupted)
         before, start, waited = session.progress(), time.perf_counter(), session.env.waited
         if to_pretrain:
             deadline = start + (limits.seconds or math.inf)
@@ -161,7 +173,7 @@ def _train(plan: Plan, limits: Limits, hooks: _Hooks) -> TrainedRun:
         try:
             ending = session.run(interrupted, limits, hooks.on_progress)
         except PlayfieldError as error:
-            is_fault = isinstance(error, EnvironmentFault)
+            is_fault = isinstance(error, EnvironmentFault | WorkerError)
             if (session.env.is_remote or is_fault) and folder.checkpoint.exists():
                 with suppress(PlayfieldError):
                     _export(folder, loudly=session.env.is_remote)
@@ -183,9 +195,11 @@ def _train(plan: Plan, limits: Limits, hooks: _Hooks) -> TrainedRun:
     )
 
 
-def _circumstances(plan: Plan) -> str:
+def _circumstances(plan: Plan, hooks: _Hooks) -> str:
     config, hardware = plan.config, plan.config.torch_settings
     games = f"{config.game.count} games of {portable(plan.env)}"
+    if hooks.workers:
+        games += f" on {counted(hooks.workers.count, 'worker')}"
     if plan.launch:
         build, count = config.env_settings.env_path, config.env_settings.num_envs
         games = f"{count} x {build}" if build else "the Unity Editor"

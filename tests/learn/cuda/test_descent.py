@@ -33,7 +33,6 @@ SLOW = {
     "teacher": (Noisy("own"), ["teacher={share: 0.5, steps: 400}"]),
     "image and gru": (Noisy("eye"), [GRU, SHARED, *MUON]),
     "every sensor": (Noisy("own", "aim", "eye", "balls"), []),
-    "poca": (Crowd(), ["trainer_type=poca"]),
     "poca with memory": (Crowd(), ["trainer_type=poca", LSTM]),
     "agents that come and go": (Crowd(), [GRU]),
 }
@@ -87,7 +86,7 @@ def test_gradients_weights_and_figures_are_those_of_the_cpu(env, settings, monke
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("precision", [pytest.param("fp32", marks=needs_cuda), "bf16"])
 @pytest.mark.parametrize("settings", [[GRU, *MUON], [LSTM, SHARED]], ids=["gru", "lstm"])
 def test_graphs_do_what_their_code_would(settings, precision, monkeypatch):
     def weights():

@@ -2,8 +2,6 @@
 the step. Python deals the next while the GPU works, and looks at nothing until the last is done.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,10 +11,8 @@ from playfield.learn.cloning import imitation_loss
 from playfield.learn.cuda.losses import policy_losses, value_losses
 from playfield.learn.cuda.optimizer import QueuedOptimizer
 from playfield.learn.cuda.padding import Padding
-from playfield.learn.losses import Minibatch, Weights
 from playfield.learn.optimizer import require_finite_norm
-from playfield.learn.rollout import Rollout
-from playfield.learn.sequences import Sequences
+from playfield.learn.plans import UpdatePlan
 from playfield.nets.memory import Grid
 from playfield.nets.policy import Policy
 from playfield.nets.replays import Replay, is_recordable
@@ -34,30 +30,15 @@ class QueuedDescent:
         self._replay = Replay(self._differentiate, optimizer.parameters, is_recordable(policy))
         self._padding = Padding(pads=self._replay.recordable)
 
-    def run(
-        self,
-        rollout: Rollout,
-        everything: Minibatch,
-        weights: Weights,
-        sequences: Sequences,
-        minibatches: Sequence[Array],
-        rate: float,
-    ) -> Array:
+    def run(self, plan: UpdatePlan) -> Array:
         """Returns the figures' means, [minibatches, figures]."""
-        history = self.queue(rollout, everything, weights, sequences, minibatches, rate).numpy(force=True)
+        history = self.queue(plan).numpy(force=True)
         require_finite_norm(float(history[:, _FIGURES].max()))
         return history[:, :_FIGURES]
 
-    def queue(
-        self,
-        rollout: Rollout,
-        everything: Minibatch,
-        weights: Weights,
-        sequences: Sequences,
-        minibatches: Sequence[Array],
-        rate: float,
-    ) -> Tensor:
+    def queue(self, plan: UpdatePlan) -> Tensor:
         """Each minibatch's figures, and then its gradient's norm."""
+        rollout, everything, weights, sequences, minibatches, rate = plan
         device, own = self._policy.device, 1 - weights.taught
         known = [rollout.chosen, rollout.allowed, everything.advantages, everything.returns]
         known += [rollout.labels, rollout.links["labelled"]] if self._is_taught else []

@@ -8,6 +8,8 @@ from playfield.envs.environment import Environment
 from playfield.formats.archive import Tree
 from playfield.learn.collector import Collector
 from playfield.learn.episodes import MAX_EPISODE_STEPS, Episode, endless
+from playfield.learn.evolution.genomes import Genome
+from playfield.learn.evolution.shares import Played
 from playfield.learn.evolution.trainer import Evolution
 
 
@@ -34,26 +36,38 @@ class Generations:
     restart = reset
 
     def step(self) -> dict[str, list[Episode]]:
-        collector, trainers = self._collector, self._trainers
         if self._steps == 0:
-            for trainer in trainers.values():
-                trainer.field_generation(self.env.cut_short)
-            oldest = max(trainers.values(), key=lambda trainer: trainer.generation)
-            starts = np.arange(oldest.own.games) % oldest.own.episodes
-            collector.reset(self._seed_for(f"generation {oldest.generation}"), starts)
+            self.field(*self.breed())
+        return self.judge(played) if (played := self.play()) else {name: [] for name in self._trainers}
+
+    def breed(self) -> tuple[dict[str, list[Genome]], int]:
+        """Each behavior's next generation, and the seed of its levels."""
+        number = max(trainer.generation for trainer in self._trainers.values())
+        return {name: each.breed() for name, each in self._trainers.items()}, self._seed_for(f"generation {number}")
+
+    def field(self, genomes: Mapping[str, list[Genome]], seed: int) -> None:
+        for name, trainer in self._trainers.items():
+            trainer.field(genomes[name], self.env.cut_short)
+        self._collector.reset(seed, np.arange(trainer.own.games) % trainer.own.episodes)
+
+    def play(self) -> dict[str, Played]:
+        """Take a step. Returns nothing until every episode is over."""
+        collector = self._collector
         collector.step()
         self._steps += 1
         if any(step.decisions for step in collector.steps.values()):
             if self._steps > MAX_EPISODE_STEPS:
                 raise endless(self.env.name)
-            return {name: [] for name in trainers}
-        episodes = {name: tracker.take() for name, tracker in collector.episodes.items()}
-        for name, trainer in trainers.items():
-            trainer.judge_generation(episodes[name])
+            return {}
         self._steps = 0
+        return {name: trainer.played(collector.episodes[name].take()) for name, trainer in self._trainers.items()}
+
+    def judge(self, played: Mapping[str, Played]) -> dict[str, list[Episode]]:
+        for name, trainer in self._trainers.items():
+            trainer.judge_generation(played[name])
         # They ended shortest first, and whoever reports on the last hundred should get a fair sample.
         shuffled = np.random.default_rng(0).permutation
-        return {name: [own[index] for index in shuffled(len(own))] for name, own in episodes.items()}
+        return {name: [own.episodes[at] for at in shuffled(len(own.episodes))] for name, own in played.items()}
 
     def settle(self) -> None:
         pass

@@ -1,7 +1,7 @@
 """Evolve one behavior's policy: field a generation, judge its episodes, and keep the champion."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from playfield.learn.episodes import Episode
 from playfield.learn.evolution.breeders import Breeder, breeder_for
 from playfield.learn.evolution.genomes import Genome
 from playfield.learn.evolution.population import Population
+from playfield.learn.evolution.shares import Played, Sighting
+from playfield.learn.explorer import without_images
 from playfield.nets.policy import Policy
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions, Array, Decisions, room_for
@@ -54,21 +56,29 @@ class Evolution(Actor):
     def updated_at(self) -> int:
         return self.steps
 
-    def field_generation(self, cut_short: Callable[[Array], None]) -> None:
+    @property
+    def base(self) -> Policy:
+        """All that the genomes don't hold."""
+        return self._base
+
+    def breed(self) -> list[Genome]:
         """A trainer that has finished fields its champion, for the sake of other behaviors."""
         breeder = self._breeder = self._breeder or self._new_breeder()
         random = np.random.default_rng([self._seed, self.generation])
         self._genomes = [breeder.champion] * self.own.population if self.finished else breeder.breed(random)
-        self._population = Population(self._base, self._genomes, self._threads)
+        return self._genomes
+
+    def field(self, genomes: list[Genome], cut_short: Callable[[Array], None]) -> None:
+        self._population = Population(self._base, genomes, self._threads)
         self._cut_short, self._step = cut_short, 0
         self._agents = np.zeros((2 + len(self._change_costs), 0))  # steps unrewarded, costs, and the last action
-        self._seen: list[Sequence[Array]] = []  # for the normaliser
+        self._seen: list[Sighting] = []
 
     def act(self, decisions: Decisions) -> Actions:
         own, agents = self.own, decisions.agents
         require_finite(decisions, self._base.design.spec.sensors)
         if self._base.normalizers and self._step % _NORMALIZE_EVERY == 0:
-            self._seen.append([each.copy() if each.ndim == 2 else each[:0] for each in decisions.observations])
+            self._seen.append(Sighting(self._step, agents.copy(), without_images(decisions.observations)))
         owners = self._owners(agents)
         actions = self._population.act(decisions, owners)
 
@@ -88,20 +98,27 @@ class Evolution(Actor):
             self._cut_short(agents[is_last])
         return actions
 
-    def judge_generation(self, episodes: Sequence[Episode]) -> None:
+    def played(self, episodes: list[Episode]) -> Played:
+        """What came of the genomes that it last fielded."""
+        return Played(episodes, self._agents[1, [episode.agent for episode in episodes]], self._seen)
+
+    def judge_generation(self, played: Played) -> None:
+        """Of the genomes that it last bred."""
         if self.finished:
             return
         assert self._breeder
+        episodes, costs, seen = played
         agents = np.array([episode.agent for episode in episodes])
         earned = np.array([episode.reward + (episode.group_reward or 0) for episode in episodes])
         owners = self._owners(agents)
-        fitness = np.bincount(owners, earned - self._agents[1, agents]) / np.bincount(owners)
+        fitness = np.bincount(owners, earned - costs) / np.bincount(owners)
         self._breeder.select(self._genomes, fitness)
         champion = self._breeder.champion
         champion.write_encoders(self._base.actor.encoders)  # in case they no longer evolve after resuming
         self.policy = champion.policy(self._base)
-        if self._seen:
-            self._base.update_normalizers([np.concatenate(each) for each in zip(*self._seen, strict=True)])
+        if seen:
+            sensors = zip(*(each.observations for each in seen), strict=True)
+            self._base.update_normalizers([np.concatenate(each) for each in sensors])
 
         self.steps += sum(episode.length for episode in episodes)
         figures = [fitness.max(), np.median(fitness), fitness.mean(), fitness.min()]

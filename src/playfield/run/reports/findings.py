@@ -23,6 +23,7 @@ from playfield.run.reports.generations import History, generation_at, read_histo
 from playfield.run.reports.groups import Group, Run, group_runs
 from playfield.run.reports.setting import Setting
 from playfield.run.stored import Checkpoint, find_runs, kept_checkpoints
+from playfield.run.sweeps.record import SweepFolder, find_sweep
 from playfield.run.tournaments import Tournament, check_play, tournament
 from playfield.spec.errors import PlayfieldError
 
@@ -99,11 +100,17 @@ def report(
     """Write a page that needs no other file: learning curves, evaluations, tournaments, frames and clips.
 
     Each of `runs` is a run, a folder of runs, an id that `--seeds` numbered, or a game's file for all its runs.
-    `env` is for runs that name none.
+    `env` is for runs that name none. A sweep's folder or id, given alone, gets a page about its trials.
     """
     check_play(episodes, seed)
     check_output_path(Path(output), "page", (".html",))
-    groups = group_runs(_read_runs([runs] if isinstance(runs, str | os.PathLike) else runs, Path(results_dir)))
+    names = [runs] if isinstance(runs, str | os.PathLike) else runs
+    if sweep := _only_sweep(names, Path(results_dir)):
+        from playfield.run.reports.sweeps import render_sweep
+
+        write_file(Path(output), render_sweep(sweep))
+        return Report(Path(output), [], episodes, seed)
+    groups = group_runs(_read_runs(names, Path(results_dir)))
     if (named := None if env is None else name_of(env)) is not None:
         open_environment(named).close()
     with one_torch_thread():
@@ -116,6 +123,13 @@ def report(
 
     write_file(result.path, render_page(result))
     return result
+
+
+def _only_sweep(names: Sequence[str | os.PathLike[str]], results_dir: Path) -> SweepFolder | None:
+    sweeps = [sweep for name in names if (sweep := find_sweep(os.fspath(name), results_dir))]
+    if sweeps and len(names) > 1:
+        raise PlayfieldError(f"{sweeps[0].path} is a sweep, which takes a page of its own. Report it alone.")
+    return next(iter(sweeps), None)
 
 
 def _read_runs(names: Sequence[str | os.PathLike[str]], results_dir: Path) -> list[Run]:

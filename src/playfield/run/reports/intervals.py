@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from playfield.spec.steps import Array
+
 CONFIDENCE = 0.95
+_RESAMPLES = 10_000
 
 
 class Estimate(NamedTuple):
@@ -72,6 +75,23 @@ def difference_of_shares(first: Sequence[float], second: Sequence[float]) -> Est
     below = math.hypot(a.mean - a.interval[0], b.interval[1] - b.mean)
     above = math.hypot(a.interval[1] - a.mean, b.mean - b.interval[0])
     return Estimate(a.mean - b.mean, (a.mean - b.mean - below, a.mean - b.mean + above))
+
+
+def interquartile_mean(values: Sequence[float]) -> Estimate:
+    """Of all but the lowest and the highest quarter, with a percentile bootstrap's interval. Some may be infinite."""
+    mean, tail = float(_middle_mean(np.array(values))), (1 - CONFIDENCE) / 2
+    low, high = np.quantile(resampled_means(values), [tail, 1 - tail], method="inverted_cdf")
+    return Estimate(mean, (float(low), float(high)) if len(values) > 1 else None)
+
+
+def resampled_means(values: Sequence[float], seed: int = 0) -> Array:
+    """The interquartile means of a bootstrap's samples."""
+    return _middle_mean(np.random.default_rng(seed).choice(np.sort(values), (_RESAMPLES, len(values))))
+
+
+def _middle_mean(values: Array) -> Array:
+    count = values.shape[-1]
+    return np.sort(values)[..., count // 4 : count - count // 4].mean(-1)
 
 
 def _variance_of_mean(values: Sequence[float]) -> float:

@@ -34,6 +34,11 @@ class _Scale(NamedTuple):
 
 
 def render_page(report: "Report") -> bytes:
+    curves, rewards = learning_curves([found.group for found in report.findings]), _reward_scales(report.findings)
+    return fill_template("page.html", report=report, curves=curves, rewards=rewards, clip_seconds=clips.SECONDS)
+
+
+def fill_template(template: str, **context: object) -> bytes:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -57,14 +62,7 @@ def render_page(report: "Report") -> bytes:
         "short_count": short_count,
         "win_rate_colour": win_rate_colour,
     }
-    curves = learning_curves([found.group for found in report.findings])
-    page = templates.get_template("page.html").render(
-        report=report,
-        curves=curves,
-        rewards=_reward_scales(report.findings),
-        clip_seconds=clips.SECONDS,
-        version=__version__,
-    )
+    page = templates.get_template(template).render(version=__version__, **context)
     return page.encode(errors="replace")  # a folder's name needn't be valid text
 
 

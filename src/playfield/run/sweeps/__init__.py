@@ -1,0 +1,1 @@
+"""Search for better settings, with Ray Tune and Optuna."""

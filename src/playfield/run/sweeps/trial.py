@@ -1,0 +1,118 @@
+"""Train one trial, and score it on validation levels as it goes."""
+
+import math
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from playfield.config.reading import load_config
+from playfield.config.schema import Config
+from playfield.learn.actors import PolicyActor
+from playfield.nets.policy import Policy
+from playfield.run.callbacks import Event
+from playfield.run.first_stage import first_stage_settings
+from playfield.run.hardware import one_torch_thread
+from playfield.run.scores import VALIDATION_LEVELS, Exam, unseen
+from playfield.run.sweeps.record import Point
+from playfield.run.sweeps.variants import VALIDATION
+from playfield.run.trainers import seed_for
+from playfield.run.training import train
+from playfield.spec.errors import PlayfieldError
+
+_NEVER = 10**15
+_NOTHING_KEPT = {"summary_freq": _NEVER, "checkpoint_interval": _NEVER, "even_checkpoints": False}
+# The shares of `max_steps` after which a trial is scored. A time needs more of them, and may be very short.
+_FOR_A_SCORE = [eighth / 8 for eighth in range(2, 8)]
+_FOR_A_TIME = [share / 64 for share in (1, 2, 3, 4, 6, *range(8, 64, 4))]
+
+
+class Rules(NamedTuple):
+    """What a sweep's trials have in common."""
+
+    stop_at: float | None
+    cores: int
+    unscored: Sequence[str]
+
+    def is_reached(self, point: Point) -> bool:
+        return self.stop_at is not None and point.score >= self.stop_at
+
+
+def run_trial(config: Config, seed: int, rules: Rules, report: Callable[[Point], None]) -> None:
+    """`report` hears of each score. No file is left."""
+    game, hardware = config.game, config.torch_settings
+    config.env_settings.seed, hardware.threads, hardware.device = seed, rules.cores, hardware.device or "cpu"
+    env, validation = game.env or "", game.held_out.pop(VALIDATION)
+    trained = {name: value for name, value in game.parameters.items() if name not in rules.unscored}
+    parameters = unseen(env, trained, validation.parameters, VALIDATION_LEVELS, validation.episodes)
+    exam = Exam(env, parameters, validation.episodes, seed_for(config, VALIDATION), rules.cores, sensing=game.sensing)
+    # One thread's processor time is the same whatever else the machine does. Threads and GPUs work side by side.
+    clock = time.thread_time if rules.cores == 1 and hardware.device == "cpu" else time.perf_counter
+    with exam.env, one_torch_thread(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        examiner = Examiner(exam, _budget(config, list(exam.env.behaviors)), rules, report, clock)
+        options = {"results_dir": folder, "run_id": "trial"}
+        train(config.model_dump(), env=env, settings=_NOTHING_KEPT, callback=examiner.hear, progress=False, **options)
+        examiner.finish()
+
+
+class Examiner:
+    """Keeps the time of training alone.
+
+    The clock starts after the first update, when all is compiled, and the steps before count at the later ones' pace.
+    """
+
+    def __init__(
+        self, exam: Exam, budget: int, rules: Rules, report: Callable[[Point], None], clock: Callable[[], float]
+    ) -> None:
+        self._exam, self._budget, self._rules, self._report, self._clock = exam, budget, rules, report, clock
+        self._shares = _FOR_A_SCORE if rules.stop_at is None else _FOR_A_TIME
+        self._policies: dict[str, Policy] = {}
+        self._heard_at: dict[str, int] = {}
+        self._steps = self._untimed_steps = self._examined_at = 0
+        self._untimed_seconds, self._seconds, self._resumed = 0.0, 0.0, clock()
+
+    def hear(self, event: Event) -> None:
+        if event.kind != "update":
+            return
+        self._seconds += self._clock() - self._resumed
+        is_first, before = event.behavior not in self._policies, self._heard_at.get(event.behavior, 0)
+        self._steps += event.steps - before if event.steps > before else event.steps  # a second stage starts from 0
+        self._policies[event.behavior], self._heard_at[event.behavior] = event.policy, event.steps
+        if is_first:
+            self._untimed_steps, self._untimed_seconds = self._steps, self._seconds
+        elif self._is_due() and self._rules.is_reached(self._examine()):
+            event.stop()
+        self._resumed = self._clock()
+
+    def finish(self) -> None:
+        if self._policies.keys() != self._exam.env.behaviors.keys():
+            raise PlayfieldError("It ended before its first update. Raise max_steps.")
+        if self._examined_at < self._steps:
+            self._examine()
+
+    def _is_due(self) -> bool:
+        has_passed = any(self._examined_at < share * self._budget <= self._steps for share in self._shares)
+        return has_passed and self._policies.keys() == self._exam.env.behaviors.keys()
+
+    def _examine(self) -> Point:
+        actors = {name: PolicyActor.on_show(policy, self._exam.seed) for name, policy in self._policies.items()}
+        rewards = [
+            score.reward_mean + score.metrics.get("group_reward", 0) for score in self._exam.play(actors).values()
+        ]
+        if not math.isfinite(score := sum(rewards) / len(rewards)):
+            raise PlayfieldError(f"Its validation score is {score}.")
+        timed_steps, seconds = self._steps - self._untimed_steps, self._seconds - self._untimed_seconds
+        seconds = seconds * self._steps / timed_steps if timed_steps else self._seconds
+        self._examined_at = self._steps
+        self._report(point := Point(self._steps, min(self._steps / self._budget, 1), seconds, score))
+        return point
+
+
+def _budget(config: Config, behaviors: Sequence[str]) -> int:
+    """The steps of all behaviors, in all stages."""
+    first = [load_config(config.model_dump(), first_stage_settings(config))] if config.first_stage else []
+    total = 0
+    for stage in (*first, config):
+        is_sole = len(behaviors) == len(stage.behaviors) == 1  # then its name is no matter
+        total += sum(stage.behavior(name).max_steps for name in (stage.behaviors if is_sole else behaviors))
+    return total
