@@ -51,7 +51,7 @@ class Work(NamedTuple):
     config: Config
 
     @classmethod
-    def of(cls, case: str, steps: int) -> "Work":
+    def of(cls, case: str, steps: int) -> Work:
         env, name = ("tower", "Tower") if case.startswith("tower") else ("car-racing", "CarRacing")
         game, sizes, network = _from_preset(env, name) if case.endswith("preset") else _standard(env)
         buffer = sizes["buffer_size"] = math.ceil(sizes["buffer_size"] / game["count"]) * game["count"]

@@ -12,7 +12,7 @@ from typing import Any
 OUT = Path(__file__).resolve().parent / "out"
 
 _LIST_VERSIONS = (
-    "import importlib.metadata as m, json; print(json.dumps({d.name: d.version for d in m.distributions()}))"
+    "import importlib.metadata as m, json; print(json.dumps({d.name: m.version(d.name) for d in m.distributions()}))"
 )
 _PACKAGES = ("playfield", "pufferlib", "heavyball", "stable_baselines3", "torch", "numba", "numpy", "gymnasium")
 

@@ -1,6 +1,6 @@
 """Install Playfield as users do, outside the checkout and with the newest dependencies, and run it read-only.
 
-    python benchmarks/wheel.py python3.11 python3.13
+    python benchmarks/wheel.py python3.14
 
 It installs the last commit from a wheel, and then from a git URL. It needs Linux, for a read-only mount, and about
 6 GB for each Python, since PyPI's PyTorch brings CUDA.

@@ -31,7 +31,7 @@ class PeerPolicy:
         np.savez(path, *self.weights, **own, **asdict(self.wrapper))
 
     @classmethod
-    def load(cls, path: Path) -> "PeerPolicy":
+    def load(cls, path: Path) -> PeerPolicy:
         with np.load(path) as file:
             saved = {name: values if values.ndim else values.item() for name, values in file.items()}
         wrapper = ObservationWrapper(*(saved[field.name] for field in fields(ObservationWrapper)))

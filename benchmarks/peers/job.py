@@ -30,7 +30,7 @@ class Job:
     last_saved: float = 0.0  # so the first update is saved, which marks the end of start-up
 
     @classmethod
-    def begin(cls) -> "Job":
+    def begin(cls) -> Job:
         job = cls(**json.loads(sys.argv[1]))
         torch.manual_seed(job.seed)
         torch.set_num_threads(job.settings["threads"])

@@ -26,7 +26,7 @@ class ObservationWrapper:
     updates: int = 0
 
     @classmethod
-    def of(cls, spec: BehaviorSpec, settings: dict[str, Any]) -> "ObservationWrapper":
+    def of(cls, spec: BehaviorSpec, settings: dict[str, Any]) -> ObservationWrapper:
         last = spec.sensors[-1]
         features = (settings.get(name, 0) for name in ("last_sensor_only", "frame_changes", "log_unit"))
         return cls(settings["observations"], last.size // last.stack, last.stack, *features)

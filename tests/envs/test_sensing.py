@@ -49,7 +49,7 @@ def test_a_stack_holds_the_last_frames_of_its_own_episode_and_zeros_before_it(na
                     source = raws[behavior][is_ending]
                     newest = small_grey(source.observations[0])
                     assert np.abs(batch.observations[0] - np.stack([older[batch.agents], newest], -1)).max() < 1.5
-                    assert all(map(np.array_equal, batch.observations[1:], source.observations[1:]))
+                    assert all(map(np.array_equal, batch.observations[1:], source.observations[1:], strict=False))
                     older[batch.agents] = 0 if is_ending else newest
                     endings_seen += is_ending * len(batch)
             if not (actions := answers(env, steps)):
@@ -92,7 +92,7 @@ def test_frame_skip_sums_rewards_and_stops_at_the_end_as_stepping_by_hand_does(n
                 assert bool(batch) == bool(expected)
                 if batch:
                     np.testing.assert_allclose(batch.rewards, earned[behavior], atol=1e-5)
-                    assert all(map(np.array_equal, batch.observations, expected.observations))
+                    assert all(map(np.array_equal, batch.observations, expected.observations, strict=False))
     assert min(lengths) < 3
 
 

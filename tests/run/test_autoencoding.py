@@ -69,7 +69,7 @@ def test_ppo_starts_both_towers_from_the_encoder_and_goes_on_training_it():
     run = train_lamps(*PPO, AUTOENCODER)
     first, last = load_model(run.folder / "Watcher/Watcher-0.safetensors"), load_player(run.folder).models["Watcher"]
     assert torch.equal(*encoders(first))
-    assert not any(map(torch.equal, encoders(first), encoders(last)))
+    assert not any(map(torch.equal, encoders(first), encoders(last), strict=False))
     assert np.array(Image.open(run.folder / "Watcher/reconstructions.png")).shape == (456, 1330, 3)
 
 

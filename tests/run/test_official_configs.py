@@ -78,7 +78,7 @@ def test_it_trains_and_exports(path):
     for behavior_name, (first, *_, last) in checkpoints.items():
         assert first.steps == 0 < STEPS <= last.steps
         untrained, policy = (load_model(each.path).policy for each in (first, last))
-        assert not all(map(torch.equal, untrained.parameters(), policy.parameters()))
+        assert not all(map(torch.equal, untrained.parameters(), policy.parameters(), strict=False))
         require_export_to_match(run.folder / f"{behavior_name}.onnx", policy, scene, behavior_name)
 
 

@@ -2,14 +2,11 @@
 
 import argparse
 import math
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 from playfield.spec.errors import suggest
 
-if TYPE_CHECKING:
-    Commands: TypeAlias = argparse._SubParsersAction[Any]
-else:
-    Commands = Any
+type Commands = argparse._SubParsersAction[Any]
 
 INTERRUPTED = 130  # the exit status after Ctrl+C
 

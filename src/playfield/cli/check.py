@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if checked.ok else 1
 
 
-def _explanation(checked: "Checked") -> list[str]:
+def _explanation(checked: Checked) -> list[str]:
     is_config = not any(heading.startswith("Game ") for heading in checked.explanation)
     paragraphs = [f"{checked.source} {_LAYOUTS[checked.layout]}"] if checked.ok and checked.layout and is_config else []
     for heading, topics in checked.explanation.items():
@@ -68,7 +68,7 @@ def _explanation(checked: "Checked") -> list[str]:
     return paragraphs
 
 
-def _problems(checked: "Checked") -> str:
+def _problems(checked: Checked) -> str:
     from playfield.config.explaining import counted
 
     kinds = {"error": checked.errors, "warning": checked.warnings}

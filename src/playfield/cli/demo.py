@@ -117,7 +117,7 @@ def run_convert(arguments: argparse.Namespace) -> None:
     print(f"Wrote {describe(info)}")
 
 
-def describe(info: "DemoInfo") -> str:
+def describe(info: DemoInfo) -> str:
     from playfield.formats.demos import PAIRINGS
 
     lines = {

@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _summary(result: "Sweep") -> str:
+def _summary(result: Sweep) -> str:
     from playfield.run.sweeps import wording
 
     record = result.record

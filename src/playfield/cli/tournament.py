@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"Wrote {arguments.picture}", file=sys.stderr)
 
 
-def describe(result: "Tournament") -> str:
+def describe(result: Tournament) -> str:
     from playfield.run.stored import short_count
 
     ratings = {checkpoint: f"{rating:.0f}" for checkpoint, rating in result.ratings.items()}

@@ -109,7 +109,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _summary(run: "TrainedRun", arguments: argparse.Namespace) -> str:
+def _summary(run: TrainedRun, arguments: argparse.Namespace) -> str:
     is_training = not run.config.checkpoint_settings.inference
     speed = f" ({run.steps / run.seconds:,.0f} a second)" if run.steps else ""
     work = f"{run.steps:,} steps in {run.seconds:.1f} s{speed}"
@@ -125,7 +125,7 @@ def _summary(run: "TrainedRun", arguments: argparse.Namespace) -> str:
     return "\n".join([*lines, _next_steps(run, arguments)] if is_training else lines)
 
 
-def _next_steps(run: "TrainedRun", arguments: argparse.Namespace) -> str:
+def _next_steps(run: TrainedRun, arguments: argparse.Namespace) -> str:
     from playfield.cli.console import next_steps
     from playfield.envs.catalog import UNITY
 
@@ -152,7 +152,7 @@ def _next_steps(run: "TrainedRun", arguments: argparse.Namespace) -> str:
     return next_steps({**(watch if run.has_model else {}), **others})
 
 
-def _across_seeds(runs: list["TrainedRun"]) -> str:
+def _across_seeds(runs: list[TrainedRun]) -> str:
     lines = ["", f"Across {len(runs)} seeds:"]
     for name in runs[0].progress:
         rewards = [run.test.behaviors[name].reward_mean if run.test else run.progress[name].reward for run in runs]

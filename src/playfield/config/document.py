@@ -125,7 +125,7 @@ def read_yaml(
     except yaml.MarkedYAMLError as error:
         line, problem = _explain(error)
         raise PlayfieldError(f"{place(line)}: {problem}") from None
-    except (yaml.YAMLError, ValueError, OverflowError):  # bad bytes, or an escape that is no character
+    except yaml.YAMLError, ValueError, OverflowError:  # bad bytes, or an escape that is no character
         raise PlayfieldError(f"{place(0)}: this is not readable as text. Save it as UTF-8.") from None
     for warning in reader.warnings:
         warn(warning)
@@ -147,7 +147,7 @@ def _read_scalar(node: yaml.ScalarNode) -> Any:
     if kind in ("null", "bool") or (kind in ("int", "float") and not _NOT_DECIMAL.search(node.value)):
         try:
             return yaml.constructor.SafeConstructor().construct_object(node)
-        except (ValueError, LookupError):  # a false tag, or thousands of digits: the schema refuses the text
+        except ValueError, LookupError:  # a false tag, or thousands of digits: the schema refuses the text
             pass
     return node.value
 

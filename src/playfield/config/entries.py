@@ -23,7 +23,7 @@ class Entry:
         return cls(data, places.get(path, ""), name)
 
     @property
-    def section(self) -> dict[str, "Entry"]:
+    def section(self) -> dict[str, Entry]:
         """A copy of the entries inside, by key. There are none unless this is a section."""
         return dict(self.value) if isinstance(self.value, dict) else {}
 

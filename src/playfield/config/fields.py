@@ -38,7 +38,7 @@ class KeyProblem(ValueError):
 class UnknownKey:
     """Replaces the value of an unknown key, because pydantic's error does not say which model refused it."""
 
-    section: type["Section"]
+    section: type[Section]
     is_behavior: bool = False  # to judge by what it holds
 
 

@@ -3,7 +3,7 @@
 import re
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, get_args, get_origin
+from typing import Any, NamedTuple, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -12,7 +12,6 @@ from playfield.config.fields import DROP_IGNORED_KEYS, KeyPath, KeyProblem, NotA
 from playfield.config.origins import cited, cited_line
 from playfield.spec.errors import PlayfieldError, suggest
 
-Model = TypeVar("Model", bound=BaseModel)
 Problem = Mapping[str, Any]  # one of pydantic's error records
 
 MAX_PROBLEMS = 50
@@ -62,7 +61,7 @@ class Invalid(PlayfieldError):
         return "\n".join(_in_order(self.complaints) + ["There are more."] * self.has_more)
 
 
-def validate(
+def validate[Model: BaseModel](
     model_class: type[Model],
     data: Any,
     locate: Callable[[KeyPath], str],

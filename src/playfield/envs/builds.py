@@ -27,7 +27,7 @@ class Build:
             "level data": world.levels,
         }
 
-    def difference(self, other: "Build", changed: Collection[str]) -> str | None:
+    def difference(self, other: Build, changed: Collection[str]) -> str | None:
         """The name of a part that differs, other than the `changed` rules themselves."""
         own, others = (
             each._parts | {f"rule {name}": value for name, value in each._rules.items() if name not in changed}
@@ -48,7 +48,7 @@ def _is_same(one: Any, other: Any, depth: int = 0) -> bool:
         return bool(one == other)
     try:
         return all(_is_same(*pair, depth + 1) for pair in zip(_parts(one), _parts(other), strict=True))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 

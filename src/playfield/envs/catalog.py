@@ -108,7 +108,7 @@ def require_harmless(name: str, source: object) -> str:
     return name
 
 
-def game_class(name: str) -> type["Game"]:
+def game_class(name: str) -> type[Game]:
     if is_own(name):
         return own_games.own_class(name)
     if is_unity(name):
@@ -122,7 +122,7 @@ def game_class(name: str) -> type["Game"]:
     return _installed_class(name)
 
 
-def _installed_class(name: str) -> type["Game"]:
+def _installed_class(name: str) -> type[Game]:
     from playfield.kit.game import Game
 
     entry_point = all_games()[name].entry_point
@@ -136,7 +136,7 @@ def _installed_class(name: str) -> type["Game"]:
     return game
 
 
-def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> "Game":
+def load_game(name: str, parameters: Mapping[str, Any], locate: Callable[[str], str] = lambda _: "") -> Game:
     """A compiled game. `locate` says where a parameter was written, for errors."""
     from playfield.kit.declarations import build_game
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 CLASS_PREFIX = "class:"
 _FILE = re.compile(r"([^\0]+\.py)(?::(\w+))?", re.IGNORECASE)
-_given: dict[str, type["Game"]] = {}  # from Python, in this process
+_given: dict[str, type[Game]] = {}  # from Python, in this process
 
 
 class GameFile(NamedTuple):
@@ -34,7 +34,7 @@ class GameFile(NamedTuple):
     def exists(self) -> bool:
         return os.path.isfile(self.path)  # noqa: PTH113  (`Path.is_file` may raise)
 
-    def resolved(self, folder: Path = Path()) -> "GameFile":
+    def resolved(self, folder: Path = Path()) -> GameFile:
         """Another system's absolute path stays as it is."""
         is_foreign = PureWindowsPath(self.path).is_absolute() and not Path(self.path).is_absolute()
         path = os.path.expanduser(self.path)  # noqa: PTH111  (`Path.expanduser` raises on an unknown user)
@@ -57,7 +57,7 @@ def name_file(file: GameFile) -> str:
     return str(found)
 
 
-def name_class(game: type["Game"]) -> str:
+def name_class(game: type[Game]) -> str:
     """By its file, if another process could open it from there."""
     require_no_import()
     module = sys.modules.get(game.__module__)
@@ -71,7 +71,7 @@ def name_class(game: type["Game"]) -> str:
     return name
 
 
-def own_class(name: str) -> type["Game"]:
+def own_class(name: str) -> type[Game]:
     require_openable(name, "The config")
     if name in _given:
         return _given[name]
@@ -127,7 +127,7 @@ def sources_of(name: str) -> dict[str, str | None]:
     return {each.relative_to(path.parent).as_posix(): digest for each, digest in digests.items()}
 
 
-def _choose(members: dict[str, object], file: GameFile) -> type["Game"]:
+def _choose(members: dict[str, object], file: GameFile) -> type[Game]:
     from playfield.kit.game import Game
 
     games = {name: each for name, each in members.items() if isinstance(each, type) and issubclass(each, Game)}

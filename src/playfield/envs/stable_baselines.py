@@ -16,7 +16,7 @@ except ModuleNotFoundError:  # `sb3_env` says so when called, since `from playfi
     VecEnv = object
 
 
-def sb3_env(game: AnyGame, num_envs: int, **options: Any) -> "GameVecEnv":
+def sb3_env(game: AnyGame, num_envs: int, **options: Any) -> GameVecEnv:
     """A compiled batch for Stable-Baselines3. Keyword arguments are those of `gymnasium.make_vec`."""
     if VecEnv is object:
         raise PlayfieldError('Stable-Baselines3 is not installed. Install it with: pip install "playfield[sb3]"')

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -19,13 +19,12 @@ from playfield.kit.game import Game, GameParameters
 from playfield.kit.sampling import Spread
 from playfield.spec.errors import PlayfieldError
 
-_Option = TypeVar("_Option")
 _REACH = 6  # deviations: a Gaussian goes farther twice in a billion draws
 _MOST_COMBINATIONS = 256
 _MOST_PROBES = 101  # of an interval
 
 
-def combinations(options: Sequence[Sequence[_Option]]) -> Iterator[tuple[_Option, ...]]:
+def combinations[Option](options: Sequence[Sequence[Option]]) -> Iterator[tuple[Option, ...]]:
     """All ways to take one of each. Of too many, those in which at most two aren't the first."""
     if math.prod(map(len, options)) <= _MOST_COMBINATIONS:
         yield from itertools.product(*options)

@@ -90,7 +90,7 @@ def _mapped(path: Path) -> Iterator[mmap.mmap]:
         raise PlayfieldError(f"Can't read {path}: {error}.") from error
 
 
-def _survey(data: mmap.mmap, path: Path) -> tuple[Message, "array[int]"]:
+def _survey(data: mmap.mmap, path: Path) -> tuple[Message, array[int]]:
     """The BrainParameters, and where each record starts and stops. Nothing is allocated on the header's word."""
     if data[:23] == b"version https://git-lfs":
         raise ValueError("it is a Git LFS pointer. Fetch the recording with `git lfs pull`")

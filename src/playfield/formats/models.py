@@ -35,7 +35,7 @@ class Origin(NamedTuple):
         return {**self._asdict(), "sensing": self.sensing.model_dump()}
 
     @classmethod
-    def of(cls, config: Config, behavior: str, steps: int) -> "Origin":
+    def of(cls, config: Config, behavior: str, steps: int) -> Origin:
         game = config.game
         return cls(behavior, steps, game.env, game.parameters, game.test.parameters if game.test else {}, game.sensing)
 

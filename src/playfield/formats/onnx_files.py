@@ -98,7 +98,7 @@ def blaming(name: str) -> Iterator[None]:
     """Word any failure as the fault of the model `name`. onnx's and onnxruntime's errors share no narrower class."""
     try:
         yield
-    except (PlayfieldError, MemoryError):
+    except PlayfieldError, MemoryError:
         raise
     except Exception as error:
         raise PlayfieldError(f"{name} can't be played: {' '.join(str(error).split())[:400].rstrip('.')}.") from error

@@ -104,7 +104,7 @@ def _encode(file: BinaryIO, pictures: Iterator[Array], rate: Fraction, kind: _Fo
         container.mux(stream.encode())
 
 
-def _frame(picture: Array, kind: _Format) -> "VideoFrame":
+def _frame(picture: Array, kind: _Format) -> VideoFrame:
     from av import VideoFrame
 
     if kind.pixel_format == "pal8":

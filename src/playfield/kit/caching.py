@@ -57,7 +57,7 @@ class _UsersCache(FunctionCache):  # type: ignore[misc]
                 os.utime(index)
         try:
             return super().load_overload(signature, context)
-        except (AttributeError, ImportError):  # it names a class of the game's, whose module another has replaced
+        except AttributeError, ImportError:  # it names a class of the game's, whose module another has replaced
             return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CellType, FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import types
@@ -16,9 +16,6 @@ from playfield.kit import caching, guards
 from playfield.kit.fingerprints import fingerprint, is_namespace, is_plain_function, members, names_in, tuple_layouts
 from playfield.kit.mistakes import is_users
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Value = TypeVar("Value")
-
 # Fast arithmetic, less the flags that assume there are no NaNs or infinities: those must stay detectable.
 _FAST_MATH = ("nsz", "arcp", "contract", "afn", "reassoc")
 _OPTIONS: dict[str, Any] = {"fastmath": set(_FAST_MATH), "error_model": "numpy"}
@@ -28,7 +25,7 @@ _compiled: dict[str, Any] = {}
 _debuggers = 0  # not a context variable, since the viewer plays in threads of its own
 
 
-def compiled(function: Function, **bindings: Callable[..., Any]) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, **bindings: Callable[..., Any]) -> Function:
     """`function` as machine code that releases the GIL. The functions it calls need no decorator.
 
     `bindings` replace global names in it, which is how one batch loop serves every game.
@@ -42,7 +39,9 @@ def compiled(function: Function, **bindings: Callable[..., Any]) -> Function:
     return _compiled[name]
 
 
-def guarded(function: Function, arguments: tuple[Any, ...], **bindings: Callable[..., Any]) -> Function:
+def guarded[Function: Callable[..., Any]](
+    function: Function, arguments: tuple[Any, ...], **bindings: Callable[..., Any]
+) -> Function:
     """As `compiled`, for such `arguments` only, and with `kit.guards` in all that a user's function reaches."""
     whole, signature = bound(function, bindings), tuple(map(numba.typeof, arguments))
     options = _FAST_MATH, str(signature), list(tuple_layouts(arguments)), Path(guards.__file__).read_bytes()
@@ -137,7 +136,7 @@ def _file_name(function: FunctionType) -> str:
     return re.sub(r"\W", "", function.__name__, flags=re.ASCII)
 
 
-def borrowed(value: Value) -> Value:
+def borrowed[Value](value: Value) -> Value:
     """In compiled code, `value` with reference counting off for its arrays. The caller must keep them alive.
 
     Otherwise every call that is handed a tuple of arrays pays two atomic operations for each of them.

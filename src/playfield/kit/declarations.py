@@ -199,7 +199,7 @@ def _require_fields(game: Game) -> None:
 def _field_problem(field: Any, taken: list[str]) -> str | None:
     try:
         kind = np.dtype([field])[0].base
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return f"{field!r} is no field. One is a name, a NumPy type and perhaps a shape, {_FIELD}."
     if field[0] in taken:
         whose = "Every state already has" if field[0] in _KITS_FIELDS else "There is already"

@@ -65,7 +65,7 @@ class GuardingCompiler(compiler.CompilerBase):  # type: ignore[misc]
             hints.require_compilable(original, arguments)
         try:
             return super().compile_extra(function)
-        except (PlayfieldError, errors.ForceLiteralArg):
+        except PlayfieldError, errors.ForceLiteralArg:
             raise
         except errors.NumbaError as error:  # it stays Numba's, since the caller may try again with other types
             if _MARK not in str(error) and is_users(original):

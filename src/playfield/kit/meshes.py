@@ -22,31 +22,31 @@ class Mesh:
     colours: Array  # [faces, 3, 3], from 0 to 1
     finishes: Array  # [faces, (gloss, glow)]
 
-    def placed(self, pose: Pose) -> "Mesh":
+    def placed(self, pose: Pose) -> Mesh:
         origin, axes = np.array(pose[0]), np.array(pose[1:])
         normals = _unit(self.normals @ np.linalg.inv(axes).T)
         mesh = replace(self, points=self.points @ axes + origin, normals=normals)
         return mesh._rewound() if np.linalg.det(axes) < 0 else mesh
 
-    def stretched(self, x: float, y: float, z: float, centre: Vector = ZERO) -> "Mesh":
+    def stretched(self, x: float, y: float, z: float, centre: Vector = ZERO) -> Mesh:
         """Scaled about the origin, which then moves to `centre`."""
         return self.placed(stretched(posed(centre), x, y, z))
 
-    def painted(self, colour: int, gloss: float = 0.0, glow: float = 0.0) -> "Mesh":
+    def painted(self, colour: int, gloss: float = 0.0, glow: float = 0.0) -> Mesh:
         """`gloss` is the strength of the sun's highlight, and `glow` the share of the colour that needs no light."""
         colours = np.broadcast_to(shares_of(colour), self.colours.shape)
         return replace(self, colours=colours, finishes=np.broadcast_to((gloss, glow), self.finishes.shape))
 
-    def tinged(self, colour: int, amounts: Array) -> "Mesh":
+    def tinged(self, colour: int, amounts: Array) -> Mesh:
         """Blended towards a colour by an amount at each point, which is kept from 0 to 1."""
         shares = np.clip(amounts, 0, 1)[self.faces[:, :3], None]
         return replace(self, colours=self.colours * (1 - shares) + shares_of(colour) * shares)
 
-    def two_sided(self) -> "Mesh":
+    def two_sided(self) -> Mesh:
         back = self._rewound()
         return joined(self, replace(back, normals=-back.normals))
 
-    def _rewound(self) -> "Mesh":
+    def _rewound(self) -> Mesh:
         triangles = self.faces[:, 2:3] == self.faces[:, 3:]
         faces = np.where(triangles, self.faces[:, [2, 1, 0, 0]], self.faces[:, [2, 1, 0, 3]])
         return replace(self, faces=faces, normals=self.normals[:, ::-1], colours=self.colours[:, ::-1])

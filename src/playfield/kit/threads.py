@@ -7,16 +7,13 @@ import itertools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 MAX_THREADS = 64
 _pool = ThreadPoolExecutor(MAX_THREADS, "playfield")  # starts a thread only when none is idle
 _sharers = ContextVar("sharers", default=1)  # how many calls are running beside each other, around this one
 
 
-def map_slices(work: Callable[[slice], Result], count: int, threads: int, smallest: int = 1) -> list[Result]:
+def map_slices[Result](work: Callable[[slice], Result], count: int, threads: int, smallest: int = 1) -> list[Result]:
     """Call `work` on even slices of `range(count)` at once: at most `threads`, none shorter than `smallest`.
 
     Calls from within `work` share the threads between them.

@@ -85,7 +85,7 @@ class Rollout:
     def clear(self, witnesses: Array = NO_ROWS) -> None:
         self.continue_from(self, witnesses)
 
-    def continue_from(self, earlier: "Rollout", witnesses: Array = NO_ROWS) -> Array:
+    def continue_from(self, earlier: Rollout, witnesses: Array = NO_ROWS) -> Array:
         """Hold only its rows that still await their outcome, and its `witnesses`, which are no longer transitions.
 
         Returns the numbers that these rows had there.
@@ -104,7 +104,7 @@ class Rollout:
         self.links["valued"][: self.size] = False
         return kept
 
-    def inherit(self, earlier: "Rollout", kept: Array) -> None:
+    def inherit(self, earlier: Rollout, kept: Array) -> None:
         """After `continue_from`, catch up with the update that has since learnt from `earlier`."""
         for name in RUNNING_SUMS:
             self.links[name][: len(kept)] = earlier.links[name][kept]

@@ -198,7 +198,7 @@ class Policy(nn.Module):
         return [layer.weight for layer in layers if isinstance(layer, Dense)]
 
     @torch.no_grad()
-    def start_from(self, other: "Policy") -> None:
+    def start_from(self, other: Policy) -> None:
         """Take the weights of a policy with the same body, whichever trainer made it.
 
         Value heads go by their signal, and new ones stay as they are. So does a new critic, but for its encoders.
@@ -220,7 +220,7 @@ class Policy(nn.Module):
         output, signals = self.towers[-1].output, self.design.signals
         return {signal: (output.weight[row], output.bias[row]) for row, signal in enumerate(signals, -len(signals))}
 
-    def _start_actions_from(self, other: "Policy") -> None:
+    def _start_actions_from(self, other: Policy) -> None:
         """Samples are rescaled to this `action_range`. Deviations that varied can't be kept as constants."""
         actions, ours, theirs = self.design.spec.actions, self.actor.output, other.actor.output
         continuous, first_std = actions.continuous, actions.continuous + sum(actions.branches)

@@ -64,7 +64,7 @@ class Replay:
 
 
 @contextmanager
-def _capture(graph: torch.cuda.CUDAGraph, pool: "torch.cuda._POOL_HANDLE | None") -> Iterator[None]:
+def _capture(graph: torch.cuda.CUDAGraph, pool: torch.cuda._POOL_HANDLE | None) -> Iterator[None]:
     """Unlike `torch.cuda.graph`, it neither waits for the device nor empties PyTorch's caches."""
     graph.capture_begin(pool, capture_error_mode="thread_local")
     collects = gc.isenabled()

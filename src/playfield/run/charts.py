@@ -107,7 +107,7 @@ def dot_chart(
         return _encode(figure, "svg")
 
 
-def rating_lines(tournament: "Tournament") -> dict[str, Line]:
+def rating_lines(tournament: Tournament) -> dict[str, Line]:
     """Each behavior's rating against its steps. The rows' side is in the colour of its wins."""
     ratings = tournament.ratings
     sides = {side[0].behavior: side for side in (tournament.rows, tournament.columns)}
@@ -117,7 +117,7 @@ def rating_lines(tournament: "Tournament") -> dict[str, Line]:
     }
 
 
-def draw_tournament(tournament: "Tournament", path: Path) -> None:
+def draw_tournament(tournament: Tournament, path: Path) -> None:
     """The matrix of win rates, beside the ratings."""
     rates, ratings = tournament.win_rates, tournament.ratings
     side = max(3.5, 0.5 * max(rates.shape))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from playfield.run.players import Player
 
 
-def choose_game(player: "Player", env: str | None) -> tuple[str, "Origin | None"]:
+def choose_game(player: Player, env: str | None) -> tuple[str, Origin | None]:
     """The environment, and where the player was trained if that was the same one. `env` is the user's choice."""
     origin = player.origin
     if env is not None:

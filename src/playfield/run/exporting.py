@@ -116,7 +116,7 @@ def _made_up(sensor: Sensor, random: np.random.Generator) -> Array:
 
 
 @torch.inference_mode()
-def _require_match(file: "onnx.ModelProto", policy: Policy, decisions: Decisions, path: Path) -> None:
+def _require_match(file: onnx.ModelProto, policy: Policy, decisions: Decisions, path: Path) -> None:
     from playfield.formats.onnx_models import OnnxModel
     from playfield.learn.onnx_actor import OnnxActor
 

@@ -30,7 +30,7 @@ class RunFolder:
     path: Path
 
     @classmethod
-    def named(cls, results_dir: Path, run_id: str) -> "RunFolder":
+    def named(cls, results_dir: Path, run_id: str) -> RunFolder:
         """`run_id` may have slashes, which group runs in folders."""
         if not all(part and part == file_name(part) for part in run_id.split("/")):
             raise PlayfieldError(
@@ -138,7 +138,7 @@ class RunFolder:
                 if self.is_free():
                     self.logs.mkdir(parents=True)
                     return True
-            except (FileExistsError, FileNotFoundError):
+            except FileExistsError, FileNotFoundError:
                 pass
         return False
 

@@ -110,7 +110,7 @@ class Journal:
         self._period.update({tag: values.tolist() for tag, values in snapshot["period"].items()})
 
     @cached_property
-    def _events(self) -> "EventWriter":
+    def _events(self) -> EventWriter:
         from playfield.formats.events import EventWriter
 
         events = EventWriter(self._folder, self._resumed_at)

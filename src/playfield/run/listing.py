@@ -42,6 +42,6 @@ def describe_run(run: RunFolder) -> str:
             f"{name}: {final['steps']:,} steps" + ("" if final["reward"] is None else f", reward {final['reward']:.1f}")
             for name, final in finals.items()
         ]
-    except (PlayfieldError, AttributeError, KeyError, TypeError, ValueError):  # one bad run mustn't hide the others
+    except PlayfieldError, AttributeError, KeyError, TypeError, ValueError:  # one bad run mustn't hide the others
         return "its training_status.json is damaged"
     return "; ".join(lines) or "no checkpoint yet"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from playfield.config.schema import Sensing
 from playfield.envs.environment import Environment
@@ -27,7 +27,6 @@ _BUILT_IN: dict[str, Callable[[Environment, str, int], Actor]] = {
     "scripted": lambda env, behavior, seed: ScriptedActor(env, behavior),
     "random": lambda env, behavior, seed: RandomActor(env.behaviors[behavior].actions, seed),
 }
-_AnyModel = TypeVar("_AnyModel")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Player:
 
     name: str
     models: Mapping[str, Model] = field(default_factory=dict)
-    onnx_models: Mapping[str, "OnnxModel"] = field(default_factory=dict)
+    onnx_models: Mapping[str, OnnxModel] = field(default_factory=dict)
     place: Path = Path()  # what is made from it goes into this folder, or beside this file
 
     @property
@@ -82,7 +81,7 @@ class Player:
         names = enumerate(env.behaviors)
         return {name: self.actor(env, name, seed + index, deterministic, threads) for index, name in names}
 
-    def _pick(self, models: Mapping[str, _AnyModel], env: Environment, behavior: str) -> _AnyModel:
+    def _pick[AnyModel](self, models: Mapping[str, AnyModel], env: Environment, behavior: str) -> AnyModel:
         behavior, names = without_team(behavior), set(map(without_team, env.behaviors))
         if behavior in models:
             return models[behavior]

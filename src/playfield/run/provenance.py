@@ -27,7 +27,7 @@ class Changes(BaseModel):
     settings: list[str] = []
     parameters: dict[str, Any] = {}
 
-    def after(self, earlier: "Changes") -> "Changes":
+    def after(self, earlier: Changes) -> Changes:
         settings, parameters = [*earlier.settings, *self.settings], earlier.parameters | self.parameters
         return Changes(
             name=earlier.name or self.name, env=self.env or earlier.env, settings=settings, parameters=parameters

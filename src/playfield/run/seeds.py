@@ -24,7 +24,7 @@ def each_seed(seeds: Iterable[int], *target: Any, **options: Any) -> Iterator[Tr
             return
 
 
-def _seeds_and_options_of(
+def _seeds_and_options_of[**Options](
     _: Callable[_Options, TrainedRun],
 ) -> Callable[[Callable[..., list[TrainedRun]]], Callable[Concatenate[Iterable[int], _Options], list[TrainedRun]]]:
     """For type checkers."""

@@ -109,7 +109,7 @@ def set_up(
             last_of_all.callback(_release_if_untrained, folder, session, replaces)
     try:
         session.start()
-    except (Exception, KeyboardInterrupt):  # a game compiles here, and the first try that works should get the name
+    except Exception, KeyboardInterrupt:  # a game compiles here, and the first try that works should get the name
         if not (saving.resume or env.is_remote):
             last_of_all.callback(folder.release, replaces)
         raise

@@ -4,7 +4,7 @@ import glob
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from playfield.run.folder import RunFolder, runs_in
 from playfield.spec.errors import PlayfieldError, suggest
 
 SEED_SUFFIX = re.compile(r"-seed\d+$")  # as `train --seeds` adds
-_Item = TypeVar("_Item")
 
 
 class Checkpoint(NamedTuple):
@@ -70,7 +69,7 @@ def kept_checkpoints(folder: RunFolder) -> dict[str, list[Checkpoint]]:
     return kept
 
 
-def evenly(items: Sequence[_Item], most: int) -> list[_Item]:
+def evenly[Item](items: Sequence[Item], most: int) -> list[Item]:
     """At most so many, with the first and the last."""
     return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
 

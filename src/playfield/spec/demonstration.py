@@ -91,7 +91,7 @@ class Demonstration:
         rewards = self.episode_rewards()[self.finished()]
         return float(rewards.mean()) if len(rewards) else None
 
-    def select(self, episodes: ArrayLike) -> "Demonstration":
+    def select(self, episodes: ArrayLike) -> Demonstration:
         """The episodes with these numbers, in their recorded order and numbered afresh."""
         rows = np.isin(self.episodes, episodes)
         return _combine([self], lambda columns: columns[0][rows])
@@ -106,7 +106,7 @@ def join(parts: Sequence[Demonstration], labels: Sequence[str] | None = None) ->
         return parts[0]
     versions = zip(*(part.spec.sensors for part in parts), strict=True)  # an image stays raw if it is in any part
     spec = replace(parts[0].spec, sensors=tuple(max(each, key=lambda sensor: sensor.is_raw) for each in versions))
-    converted = (tuple(map(Sensor.converted, spec.sensors, part.observations)) for part in parts)
+    converted = (tuple(map(Sensor.converted, spec.sensors, part.observations, strict=False)) for part in parts)
     parts = [replace(part, spec=spec, observations=seen) for part, seen in zip(parts, converted, strict=True)]
     return _combine(parts, np.concatenate)
 

@@ -34,7 +34,7 @@ class Seat(Actor):
         self.observations = [values[0].copy() for values in decisions.observations]
         self.thought, self._has_acted = self._thinker.think(decisions) if self._thinker else None, True
 
-    def take_over(self, other: "Seat") -> None:
+    def take_over(self, other: Seat) -> None:
         """Have another's player go on from here."""
         self.title, self._actor, self._thinker = other.title, other._actor, other._thinker
 

@@ -123,7 +123,7 @@ async def _show(venue: Venue, tabs: set[web.WebSocketResponse], request: web.Req
     return tab
 
 
-async def _deliver(outbox: "asyncio.Queue[str | bytes]", tab: web.WebSocketResponse) -> None:
+async def _deliver(outbox: asyncio.Queue[str | bytes], tab: web.WebSocketResponse) -> None:
     with suppress(ConnectionError):
         while True:
             message = await outbox.get()

@@ -94,7 +94,7 @@ class Table:
         share = (frames - began) / (frame + 1 - began)
         return self.batch.game.motion.blend(start, self._path[frame + 1], share), frames - frame
 
-    def picture(self, camera: int, senses: bool, rival: "Table | None") -> Array:
+    def picture(self, camera: int, senses: bool, rival: Table | None) -> Array:
         if not self.batch:
             self._picture = self._picture if self.results else self.env.render(WIDTH, HEIGHT)  # it has started again
             return self._picture

@@ -77,7 +77,7 @@ def test_gradients_weights_and_figures_are_those_of_the_cpu(env, settings, monke
     found, gradients = train(env, [*settings, CUDA], monkeypatch, QueuedOptimizer, "queue")
     assert len(gradients) == len(its_gradients) >= 4
     assert error(gradients[0], its_gradients[0]) < 1e-4
-    assert np.median(list(map(error, gradients, its_gradients))) < 1e-3
+    assert np.median(list(map(error, gradients, its_gradients, strict=False))) < 1e-3
     for name, trainer in found.items():
         assert error(flat(trainer) - flat(start[name]), flat(expected[name]) - flat(start[name])) < 0.01
         assert trainer.statistics.keys() == expected[name].statistics.keys()

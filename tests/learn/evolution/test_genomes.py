@@ -38,7 +38,7 @@ def test_a_genome_goes_into_a_policy_and_comes_back(with_encoder):
     back = Genome.of(genome.policy(base), with_encoder=True)
     assert np.array_equal(back.genes, genome.genes)
     assert np.array_equal(back.encoder, genome.encoder if with_encoder else before.encoder)
-    assert all(map(np.array_equal, Genome.of(base, with_encoder=True), before))
+    assert all(map(np.array_equal, Genome.of(base, with_encoder=True), before, strict=False))
 
 
 def test_of_the_changes_to_a_linear_network_only_losing_a_unit_alters_what_it_computes():

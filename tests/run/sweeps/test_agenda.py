@@ -48,7 +48,8 @@ def test_finalists_wait_for_the_last_trial_while_the_original_fills_in():
     assert agenda.has_more
     end(agenda, slow)
     assert len(list(iter(agenda.next, None))) == 2
-    assert not (agenda.has_more or agenda.record.is_finished)
+    assert not (agenda.has_more)
+    assert not (agenda.record.is_finished)
 
 
 def test_resuming_makes_up_for_lost_trials_and_repeats_nothing():

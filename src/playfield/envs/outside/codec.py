@@ -24,7 +24,7 @@ class Codec:
         self.spec, self._owner = BehaviorSpec(self.observations.sensors, self.actions.spec), owner
         self.observes_mask = isinstance(observation_space, spaces.Dict) and MASK in observation_space.spaces
 
-    def flattened(self) -> "Codec":
+    def flattened(self) -> Codec:
         return Codec(self.observations.space, self.actions.space, self._owner, flat=True)
 
     def mask_in(self, observation: Any, info: Mapping[str, Any]) -> Any:

@@ -1,7 +1,7 @@
 """Steps and actions as plain tuples and bytes, which pickle ten times faster than arrays in dataclasses."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from playfield.spec.steps import Actions, AgentBatch, Array, Decisions, Endings,
 Packed = tuple[str, tuple[int, ...], bytes]  # an array
 Columns = dict[str | int, Any]  # a batch's arrays, by the field's name or the sensor's number
 PackedSteps = dict[str, tuple[Columns, Columns | None]]
-Batch = TypeVar("Batch", bound=AgentBatch)
 
 _FIELDS = "agents", "rewards", "teams", "groups", "masks", "truncated", "outcomes"
 
@@ -73,7 +72,7 @@ def _fill_in_masks(parts: Sequence[Columns]) -> None:
                 part["masks"] = np.ones((len(part["agents"]), choices), np.bool_)
 
 
-def _joined(kind: type[Batch], parts: Sequence[Columns]) -> Batch:
+def _joined[Batch: AgentBatch](kind: type[Batch], parts: Sequence[Columns]) -> Batch:
     columns: dict[Any, Any] = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
     observations = tuple([columns.pop(key) for key in parts[0] if isinstance(key, int)])
     return kind(observations=observations, **columns)

@@ -111,7 +111,7 @@ def adopted(name: str) -> Any:
 
 def open_outside(
     name: str, count: int, parameters: Mapping[str, Any], *, drawn: bool = False, frame_skip: int = 1, threads: int = 1
-) -> "Environment":
+) -> Environment:
     """`count` copies, in at most `threads` processes. `drawn` says that `render` will be called."""
     from playfield.envs.outside.opening import open_source
     from playfield.envs.outside.sources import Source

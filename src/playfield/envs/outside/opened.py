@@ -12,7 +12,7 @@ from playfield.envs.outside.sources import Source
 from playfield.spec.behavior import BehaviorSpec
 from playfield.spec.errors import PlayfieldError
 
-_players: dict[int, "OutsideEnvironment"] = {}  # who last reset each of the user's own objects, by its id
+_players: dict[int, OutsideEnvironment] = {}  # who last reset each of the user's own objects, by its id
 
 
 class OutsideEnvironment(Environment):
@@ -43,7 +43,7 @@ class OutsideEnvironment(Environment):
     def _attempt(self, work: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return work(*arguments)
-        except (PlayfieldError, MemoryError):
+        except PlayfieldError, MemoryError:
             raise
         except Exception as error:
             raise blame(error, f"{self._source.name} failed") from error

@@ -10,7 +10,7 @@ def find_program(name: str) -> Path | None:
     """As in ML-Agents, any system's suffix may be given, or none, so that one config serves them all."""
     try:
         return next((place for place in _places(Path(name).expanduser().absolute()) if place.is_file()), None)
-    except (OSError, RuntimeError):  # a name that no file can have
+    except OSError, RuntimeError:  # a name that no file can have
         return None
 
 

@@ -33,7 +33,7 @@ logger = logging.getLogger("playfield")
 
 _PATIENCE = 0.1  # seconds, after which a step returns with no news, so that its caller can hear Ctrl+C
 _LEAVING_SECONDS = 5.0
-_running: set["UnityEnvironment"] = set()
+_running: set[UnityEnvironment] = set()
 
 
 class UnityEnvironment(Environment):
@@ -88,7 +88,7 @@ class UnityEnvironment(Environment):
         for name, value in values.items():
             try:
                 parameter_frame(name, value)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 problem = f"Unity's parameters are 32-bit numbers with ASCII names, and {name} = {value!r} isn't one."
                 raise located(locate(name), problem) from None
         self._parameters.update(values)

@@ -4,7 +4,7 @@ import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from playfield.config.reading import validate
 from playfield.config.schema import EngineSettings, EnvSettings, Section
@@ -16,7 +16,6 @@ LOOPBACK = "127.0.0.1"
 EDITOR_PORT = 5004
 MAX_PLAYERS = 1024
 _LARGEST = 2**31 - 1  # of the engine's numbers
-_Settings = TypeVar("_Settings", bound=Section)
 
 
 @dataclass(frozen=True)
@@ -26,14 +25,14 @@ class Launch:
     listen: str = LOOPBACK  # never from a file, so that only the user can open a port to the network
 
     @classmethod
-    def of(cls, build: str | None, options: Mapping[str, Any], seed: int = 0) -> "Launch":
+    def of(cls, build: str | None, options: Mapping[str, Any], seed: int = 0) -> Launch:
         """For playing without a config, where a failure isn't to be hidden by a restart. None is the Editor."""
         # With a capture rate, game time follows the frames and not the clock.
         engine = EngineSettings(capture_frame_rate=0) if options.get("time_scale") == 1 else EngineSettings()
         env = EnvSettings(env_path=build, seed=seed, max_lifetime_restarts=0)
         return cls(env, engine).changed(options)
 
-    def changed(self, options: Mapping[str, Any]) -> "Launch":
+    def changed(self, options: Mapping[str, Any]) -> Launch:
         """`options` are named as the flags are, with underscores."""
         known = [*EnvSettings.model_fields, *EngineSettings.model_fields, "listen"]
         for name in options.keys() - known:
@@ -88,6 +87,6 @@ def refuse_options(env: str, options: Mapping[str, Any]) -> None:
         raise PlayfieldError(f"--{name.replace('_', '-')} is for Unity, and the environment is {env}.")
 
 
-def _changed(settings: _Settings, options: Mapping[str, Any]) -> _Settings:
+def _changed[Settings: Section](settings: Settings, options: Mapping[str, Any]) -> Settings:
     own = {name: value for name, value in options.items() if name in type(settings).model_fields}
     return validate(type(settings), settings.model_dump() | own, lambda path: f"--{path[0]}".replace("_", "-"))

@@ -40,7 +40,7 @@ _CAUSES_OF_SILENCE = {
 
 
 class Player:
-    def __init__(self, index: int, launch: Launch, logs: Path, arrive: Callable[["Player", Call], None]) -> None:
+    def __init__(self, index: int, launch: Launch, logs: Path, arrive: Callable[[Player, Call], None]) -> None:
         self.index, self._launch, self._program = index, launch, launch.program
         self.name = f"Player {index} ({self._program.name})" if self._program else "The Unity Editor"
         self._log = logs / f"Player-{index}.log"

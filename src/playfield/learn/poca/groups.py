@@ -23,7 +23,7 @@ class Lists(NamedTuple):
     def sizes(self) -> Array:
         return np.diff(self.edges)
 
-    def take(self, numbers: Array) -> "Lists":
+    def take(self, numbers: Array) -> Lists:
         places, sizes = _ranges(self.edges[numbers], self.edges[numbers + 1])
         return Lists(self.items[places], np.append(0, sizes.cumsum()))
 

@@ -33,7 +33,7 @@ class DistantArena(ABC):
         trainers: Mapping[str, Any],
         syllabus: Syllabus,
         count: int,
-        hire: Callable[[], AbstractContextManager["Crew"]],
+        hire: Callable[[], AbstractContextManager[Crew]],
     ) -> None:
         self.env, self.ratings, self.can_change_lesson = local.env, dict[str, float](), False
         self._local, self._trainers, self._syllabus, self._count, self._hire = local, trainers, syllabus, count, hire

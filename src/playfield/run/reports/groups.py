@@ -28,7 +28,7 @@ class Run:
     scalars: dict[str, Scalars]  # by behavior
 
     @classmethod
-    def read(cls, folder: RunFolder) -> "Run":
+    def read(cls, folder: RunFolder) -> Run:
         config = load_config(folder.config)
         return cls(folder, config, {name: read_scalars(folder.behavior(name)) for name in config.behaviors})
 

@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
         """Two seeds can tie by chance, so an interval with no width proves nothing."""
         return self.interval is not None and self.width > 0 and self.interval[0] * self.interval[1] > 0
 
-    def within(self, low: float, high: float) -> "Estimate":
+    def within(self, low: float, high: float) -> Estimate:
         """Less the part of the interval where the truth can't be."""
         return Estimate(self.mean, self.interval and (max(self.interval[0], low), min(self.interval[1], high)))
 

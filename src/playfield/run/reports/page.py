@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class _Scale(NamedTuple):
     """Several groups' rewards, side by side."""
 
-    rows: list[tuple["Findings", Comparison]]
+    rows: list[tuple[Findings, Comparison]]
 
     def percent(self, reward: float) -> float:
         """How far along the scale it lies."""
@@ -33,7 +33,7 @@ class _Scale(NamedTuple):
         return round(100 * (reward - min(ends)) / (max(ends) - min(ends)), 1) if max(ends) > min(ends) else 50
 
 
-def render_page(report: "Report") -> bytes:
+def render_page(report: Report) -> bytes:
     curves, rewards = learning_curves([found.group for found in report.findings]), _reward_scales(report.findings)
     return fill_template("page.html", report=report, curves=curves, rewards=rewards, clip_seconds=clips.SECONDS)
 
@@ -76,7 +76,7 @@ def figure(value: float, decimals: int, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
-def _reward_scales(findings: Sequence["Findings"]) -> dict[str, _Scale]:
+def _reward_scales(findings: Sequence[Findings]) -> dict[str, _Scale]:
     scales: dict[str, _Scale] = {}
     for found in findings:
         for behavior, marks in found.marks.items():

@@ -16,7 +16,7 @@ class Setting:
     test: dict[str, Any]  # what the config's `test` set changes
 
     @classmethod
-    def of(cls, player: Player, env: str | None) -> "Setting":
+    def of(cls, player: Player, env: str | None) -> Setting:
         """A report may hold several games, so `env` is only for a model that names none, or names that one."""
         named = player.origin.env if player.origin else None
         env, origin = choose_game(player, env if env and (named is None or is_same_game(env, named)) else None)
