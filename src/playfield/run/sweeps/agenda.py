@@ -42,8 +42,9 @@ class Agenda:
 
     @property
     def is_hopeless(self) -> bool:
+        """Others may fail at once while the original still trains, so it has to be among the failures."""
         trials = self.record.trials
-        if self._has_a_result or not trials:
+        if self._has_a_result or all(trial.number != ORIGINAL for trial in trials):
             return False
         is_alike = len({re.sub(r"[\d.]+", "", trial.cause) for trial in trials}) == 1
         is_over = not (self._is_searching or self._under_way)

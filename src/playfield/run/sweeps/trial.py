@@ -80,7 +80,7 @@ class Examiner:
         self._policies[event.behavior], self._heard_at[event.behavior] = event.policy, event.steps
         if is_first:
             self._untimed_steps, self._untimed_seconds = self._steps, self._seconds
-        elif self._is_due() and self._rules.is_reached(self._examine()):
+        elif self._is_due() and self._rules.is_reached(self._examine(min(self._steps / self._budget, 1))):
             event.stop()
         self._resumed = self._clock()
 
@@ -88,13 +88,13 @@ class Examiner:
         if self._policies.keys() != self._exam.env.behaviors.keys():
             raise PlayfieldError("It ended before its first update. Raise max_steps.")
         if self._examined_at < self._steps:
-            self._examine()
+            self._examine(share=1)  # its last update may come a little before `max_steps`
 
     def _is_due(self) -> bool:
         has_passed = any(self._examined_at < share * self._budget <= self._steps for share in self._shares)
         return has_passed and self._policies.keys() == self._exam.env.behaviors.keys()
 
-    def _examine(self) -> Point:
+    def _examine(self, share: float) -> Point:
         actors = {name: PolicyActor.on_show(policy, self._exam.seed) for name, policy in self._policies.items()}
         rewards = [
             score.reward_mean + score.metrics.get("group_reward", 0) for score in self._exam.play(actors).values()
@@ -104,7 +104,7 @@ class Examiner:
         timed_steps, seconds = self._steps - self._untimed_steps, self._seconds - self._untimed_seconds
         seconds = seconds * self._steps / timed_steps if timed_steps else self._seconds
         self._examined_at = self._steps
-        self._report(point := Point(self._steps, min(self._steps / self._budget, 1), seconds, score))
+        self._report(point := Point(self._steps, share, seconds, score))
         return point
 
 

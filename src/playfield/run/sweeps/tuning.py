@@ -54,11 +54,9 @@ def carry_out(agenda: Agenda, resources: dict[str, int], slots: int, interrupted
         reuse_actors=True,
         trial_dirname_creator=lambda trial: trial.trial_id,
     )
-    waiting = {
-        "TUNE_MAX_PENDING_TRIALS_PG": str(math.ceil(slots / 4))
-    }  # more start sooner, but are chosen knowing less
+    waiting = str(math.ceil(slots / 4))  # more would start sooner, but be chosen knowing less
     with (
-        patch.dict(os.environ, _ENVIRONMENT | waiting),
+        patch.dict(os.environ, _ENVIRONMENT, TUNE_MAX_PENDING_TRIALS_PG=waiting),
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
     ):
         stopper = _Stopper(lambda: interrupted() or agenda.is_hopeless)
@@ -129,7 +127,14 @@ def _cause(error: Exception) -> str:
     return f"{type(error).__name__} in {os.path.basename(frame.filename)}, line {frame.lineno}: {error}"  # noqa: PTH119
 
 
-class _Searcher(tune.search.Searcher):  # type: ignore[misc]
+class _Unsaved:
+    """Tune pickles its state to resume from. A sweep resumes from its record, so none of ours goes there."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return object, ()
+
+
+class _Searcher(_Unsaved, tune.search.Searcher):  # type: ignore[misc]
     def __init__(self, agenda: Agenda, remember: Callable[[Trial], None], interrupted: Callable[[], bool]) -> None:
         super().__init__("score", "max")
         self._agenda, self._remember, self._interrupted = agenda, remember, interrupted
@@ -154,13 +159,9 @@ class _Searcher(tune.search.Searcher):  # type: ignore[misc]
         pass
 
 
-class _Stopper(tune.Stopper):  # type: ignore[misc]
+class _Stopper(_Unsaved, tune.Stopper):  # type: ignore[misc]
     def __init__(self, is_over: Callable[[], bool]) -> None:
         self.stop_all = is_over
 
     def __call__(self, trial_id: str, result: dict[str, Any]) -> bool:
         return False
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Tune pickles it with its state, and the agenda has no place there."""
-        return _Stopper, (bool,)
