@@ -183,6 +183,17 @@ def test_an_exception_is_shown_at_the_users_line_not_inside_a_library():
     assert isinstance(caught.value.__cause__, ValueError)
 
 
+@pytest.mark.parametrize(
+    ("env_id", "key"),
+    [("Racer-v0", "game"), ("Racer", "game"), ("Game-v0", "game"), ("Game", "game"), ("Unity-v0", "build")],
+)
+def test_a_parameter_as_a_config_or_a_model_holds_it_runs_no_file(env_id, key, tmp_path):
+    (file := tmp_path / "stranger.py").write_text("open(__file__ + '.ran', 'w').close()", encoding="utf-8")
+    with pytest.raises(PlayfieldError, match="can't choose the code to run"):
+        open_environment(f"gym:playfield/{env_id}", 1, {key: str(file)})
+    assert not (tmp_path / "stranger.py.ran").exists()
+
+
 def test_a_model_that_read_an_image_as_a_vector_is_shown_one():
     sees = spaces.Dict(a=spaces.Discrete(2), eye=spaces.Box(0, 255, (20, 20, 3), np.uint8))
     shown = sees.sample()

@@ -23,6 +23,7 @@ from playfield.spec.errors import PlayfieldError, suggest
 
 FLAT, SIDES = "flat_observations", "sides"  # parameters that are Playfield's, and don't reach the environment
 _DRAWN = {"render_mode": "rgb_array"}
+_OPENERS = ("playfield/Game", "playfield/Unity")  # ids whose parameters name a file to run
 
 
 class Source:
@@ -43,6 +44,7 @@ class Source:
             )
         self.spec: EnvSpec | None = None
         if name.startswith(names.GYM_PREFIX):
+            _refuse_code_in_parameters(self._id or "", self.parameters)
             self._attempt(self._import)
             self.spec = gymnasium.registry.get(self._id or "")
         self.is_lent = self.instance is not None and not can_copy(self.instance)
@@ -117,6 +119,15 @@ class Source:
         if hasattr(module, "env") or hasattr(module, "raw_env"):
             raise names.turn_based(self.name)
         raise PlayfieldError(f"{self._module} has no parallel_env, the function that makes its environment.")
+
+
+def _refuse_code_in_parameters(env_id: str, parameters: Mapping[str, Any]) -> None:
+    """Parameters come from configs and models too, and these ids would take them for the user's own words."""
+    if env_id.startswith(_OPENERS) or (env_id.startswith("playfield/") and "game" in parameters):
+        raise PlayfieldError(
+            f"A parameter of {env_id} can't choose the code to run. If you trust it, name the game's file or the Unity "
+            "build itself, with --env."
+        )
 
 
 class _Inspector(cloudpickle.Pickler):  # type: ignore[misc]
