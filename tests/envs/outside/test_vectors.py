@@ -141,6 +141,6 @@ def test_objects_that_cannot_be_played_are_explained(thing, options, message):
 
 def test_a_probe_knows_the_time_limit_and_the_spaces():
     found = probe("gym:Pendulum-v1", {"max_episode_steps": 2})
-    assert (found.time_limit, found.random_length, found.agents, found.own_count) == (2, 2, 1, None)
+    assert (found.time_limit, found.agents, found.own_count) == (2, 1, None)
     assert found.behaviors["Pendulum-v1"].actions.continuous == 1
     assert (probe("gym:CartPole-v1").time_limit, probe("pettingzoo:outsiders").agents) == (500, 3)

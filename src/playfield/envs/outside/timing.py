@@ -18,13 +18,12 @@ _known: dict[str, float] = {}  # a run opens the same environment several times
 class Sample(NamedTuple):
     seconds: float  # of the median step
     agents: int  # at the start
-    lengths: list[int]  # of the episodes that ended
 
 
 def play_at_random(env: Environment, inner: Any) -> Sample:
     """`inner` is what `env` plays. Only its own steps are timed, since the work round them is shared by all copies."""
-    random, steps, times, lengths = np.random.default_rng(0), env.reset(0), list[float](), []
-    agents, began, step = sum(len(each.decisions) for each in steps.values()), dict[tuple[str, int], int](), inner.step
+    random, steps, times = np.random.default_rng(0), env.reset(0), list[float]()
+    agents, step = sum(len(each.decisions) for each in steps.values()), inner.step
 
     def timed_step(action: Any) -> Any:
         start = time.perf_counter()
@@ -39,15 +38,11 @@ def play_at_random(env: Environment, inner: Any) -> Sample:
             steps = env.step(
                 {name: random_actions(waiting[name], env.behaviors[name].actions, random) for name in waiting}
             )
-            for name, (_, endings) in steps.items():
-                for agent in endings.agents.tolist() if endings else ():
-                    lengths.append(number - began.get((name, agent), 0))
-                    began[name, agent] = number
             if number >= _FEWEST_STEPS and time.perf_counter() > deadline:
                 break
     finally:
         del inner.step
-    return Sample(statistics.median(times), agents, lengths)
+    return Sample(statistics.median(times), agents)
 
 
 def seconds_a_step(source: Source) -> float:
