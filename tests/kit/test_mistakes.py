@@ -63,6 +63,13 @@ def failure(run, *arguments):
         ("print(f'{state.speed:.2f}')", "can't format numbers"),
         ("print('at {}'.format(state.place))", "can't format numbers"),
         ("print('at %d' % state.place)", "can't format numbers"),
+        ("print(f'at {state.speed}')", "can't format numbers"),
+        ("print(str(state.visits))", "can't format numbers"),
+        ("if any(state.visits): pass", "An array has `.any()`"),
+        ("state.speed = np.clip(state.speed, 0, 1)", "`min(max(x, low), high)`"),
+        ("first, *others = MOVES", "can't gather values"),
+        ("kit.normal(*(state, 0.0)); kit.uniform(state, *MOVES[:1], high=1.0)", "both a `*` and keywords"),
+        ("state.visits = 'many'", "doesn't fit"),
         ("seen = []", "`fields`"),
         ("state.visits.append(1)", "has no 'append'"),
         ("state.speed = sum(each for each in state.visits)", "Write a loop"),
@@ -113,6 +120,7 @@ def test_step_must_return_a_status(ending, text, words):
         ("state.speed = state.visits[-6]", "index -6 is outside `state.visits`"),
         ("state.grid[1, state.place + 3] = 1", "index 3 is outside `state.grid`, which has 3 along axis 1"),
         ("state.speed = world.levels[4]", "index 4 is outside `world.levels`"),
+        ("state.visits = np.ones(6)", "could not broadcast"),
         ("rewards[1] += 1", "index 1 is outside `rewards`"),
         ("state.speed = MOVES[state.place + 2]", "index 2 is outside `MOVES`"),
         ("assert state.place > 9, 'too near'", "AssertionError: too near"),
@@ -125,6 +133,13 @@ def test_step_must_return_a_status(ending, text, words):
 def test_a_failure_in_compiled_code_is_cited(line, words):
     changes = "# step", line, "# globals", "import playfield.kit.vectors"
     assert_cites(failure(step_once, *changes), line, words)
+
+
+@pytest.mark.slow
+def test_an_array_field_takes_what_numpy_would():
+    line = "state.grid = 7; state.visits = (1, 2, 3, 4, 5); state.visits += state.visits; "
+    line += "state.visits = state.visits[::-1] * 1.5; raise ValueError(f'{state.visits[0]} {state.grid.sum()}')"
+    assert "ValueError: 15 42" in str(failure(step_once, "# step", line))
 
 
 def test_the_last_of_an_array_is_at_minus_one_and_a_class_holds_constants_and_helpers():
@@ -193,6 +208,12 @@ def test_a_mistake_in_behaviors_is_cited(spec, words):
 def test_a_mistake_in_draw_is_cited():
     batch = GameBatch(load_walk("state.place, 0.0, 1.0, 0xFFFFFF", "state.place, 0.0, 1.0, 'white'"), 1)
     assert_cites(failure(batch.picture, 0), "'white'", "`disc(scene, x, z, radius, colour)` can't take")
+
+
+def test_corners_of_two_types_are_explained():
+    line = "kit.polygon(scene, ((-1.0, 0.0), (1.0, 0.0), (0, 1.0)), 0xFFFFFF)"
+    batch = GameBatch(load_walk("kit.disc(scene, state.place, 0.0, 1.0, 0xFFFFFF)", line), 1)
+    assert_cites(failure(batch.picture, 0), line, "different types")
 
 
 @pytest.mark.slow

@@ -20,6 +20,7 @@ MOST_TURNS = 10_000_000  # of the `while` loops in one call of a function
 
 _MARK = "\0"  # round an explanation, which each caller's compilation wraps in more of Numba's words
 _STATUSES = "PLAYING, ENDED or TRUNCATED"
+_UNPRINTABLE = types.Float, types.Array, types.containers.BaseTuple
 _OUTPUTS = {"reset": "state", "observe": "frame", "script": "action", "look": "scene"}
 
 
@@ -71,7 +72,7 @@ class GuardingCompiler(compiler.CompilerBase):  # type: ignore[misc]
             if _MARK not in str(error) and is_users(original):
                 error.patch_message(f"{_MARK}{hints.translate(error, original, function.role)}{_MARK}")
             elif _MARK not in str(error):
-                error.patch_message(hints.refusal(original, arguments))
+                error.patch_message(hints.refusal(original, arguments, error))
             raise
         except Exception as error:
             if not is_users(original):
@@ -102,13 +103,35 @@ class _GuardingLower(lowering.Lower):  # type: ignore[misc]
         operation = value.op if isinstance(value, ir.Expr) else None
         if isinstance(statement, ir.SetItem | ir.StaticSetItem | ir.SetAttr):
             self._refuse_rules(statement.target)
+        if isinstance(statement, ir.SetAttr) and self._fill_array_field(statement):
+            return
         if isinstance(statement, ir.SetItem | ir.StaticSetItem):
             self._check_index(statement.target, getattr(statement, "index_var", statement.index))
         elif value is not None and operation in ("getitem", "static_getitem"):
             self._check_index(value.value, value.index if operation == "getitem" else value.index_var)
         elif value is not None and operation == "cast":  # only of what is returned
             self._check_result(value.value)
+        elif value is not None and operation == "call":
+            self._refuse_unprintable(value)
         super().lower_inst(statement)
+
+    def _fill_array_field(self, statement: Any) -> bool:
+        """As NumPy does, so that `state.place += state.speed` works. Numba takes only a field of the very same type."""
+        record, name, value = statement.target.name, statement.attr, statement.value.name
+        kind = self.typeof(record)
+        if not (isinstance(kind, types.Record) and isinstance(field := kind.typeof(name), types.npytypes.NestedArray)):
+            return False
+        array = self.context.get_getattr(kind, name)(self.context, self.builder, kind, self.loadvar(record), name)
+        self.context.compile_internal(
+            self.builder, _fill, types.none(field, self.typeof(value)), [array, self.loadvar(value)]
+        )
+        return True
+
+    def _refuse_unprintable(self, call: Any) -> None:
+        """Numba would give "<object type:float64>" for its text."""
+        is_str = getattr(self.typeof(call.func.name), "typing_key", None) is str
+        if is_str and any(isinstance(self.typeof(each.name), _UNPRINTABLE) for each in call.args):
+            raise self._mistake(hints.TEXT)
 
     def _refuse_rules(self, target: Any) -> None:
         if isinstance(kind := self.typeof(target.name), types.Record) and {"levels", "first_level"} <= set(kind.fields):
@@ -168,6 +191,10 @@ class _GuardingLower(lowering.Lower):  # type: ignore[misc]
 
     def _mistake(self, problem: str) -> GameError:
         return mistake((self.loc.filename, self.loc.line), problem)
+
+
+def _fill(array: Any, value: Any) -> None:
+    array[:] = value
 
 
 def _line(location: Any) -> int:

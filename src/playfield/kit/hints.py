@@ -30,13 +30,15 @@ _NO_SELF = (
     "Compiled functions have no `self`. They read parameters from `world.rules`, level data from `world.levels`, and "
     "keep all else in `state`."
 )
-_TEXT = 'Compiled code can\'t format numbers. Write `print("x is", x)`, or `text(scene, "{}", ..., number=x)`.'
+TEXT = 'Compiled code can\'t format numbers. Write `print("x is", x)`, or `text(scene, "{}", ..., number=x)`.'
+_ALIKE = "tuple's items have different types, such as 1 and 0.5. Make them alike, or make it an array."
 _CONTAINERS = "Use a tuple, or an array among the game's `fields`."
+_MIXED_TUPLE = r"getitem\(Tuple\(.*\), u?int\d+\)|getiter.*\(Tuple\("
 _INDEX = r"(?:get|set)item\((?:readonly |unaligned )*(?:array|nestedarray|UniTuple|Tuple|list)"
 
 # The first pattern that Numba's message holds gives the advice, with its groups filled in.
 _ADVICE = [
-    (r"(`\w+\(.*\)` can't take \(.*\)\.)", "{0}"),  # a `refusal`
+    (r"(`\w+\(.*\)` can't take (?:\(.*\)|this)\..*)", "{0}"),  # a `refusal`
     (r"setitem\(readonly|Cannot modify readonly", f"All instances share this array, so it is read-only. {_SHARED}"),
     (
         _INDEX + r"\((?:[^()]|\([^()]*\))*\)(?:<iv=.*>)?, (?:float\d+[,)]|(?:Uni)?Tuple\((?:[^()]|\(\d+\))*float\d)",
@@ -49,27 +51,28 @@ _ADVICE = [
     (r"getitem\((?:int|uint|float|bool)\d*,", "This is one number, so it can't be indexed. Is its shape in `fields`?"),
     (r"setitem\((?:int|uint|float|bool)\d*,", "This is one number, so it can't be indexed. Is its shape in `fields`?"),
     (r"cannot index .* with (\d) indices", "This array has too few dimensions for {0} indices."),
-    (
-        r"getitem\(Tuple\(.*\), u?int\d+\)|getiter.*\(Tuple\(",
-        "This tuple's items have different types, such as 1 and 0.5. Make them alike, or make it an array.",
-    ),
+    (_MIXED_TUPLE, f"This {_ALIKE}"),
     (r"setitem\((?:Uni)?Tuple", f"A tuple can't be changed. {_SHARED}"),
     (
         r"setitem\(.*, (?:Literal\[int\]\(\d+\)|u?int\d+), (?:readonly )?(?:nested)?array",
         "This puts an array where one number belongs. An action is `actions[player, part]`.",
     ),
     (
-        r"Cannot resolve setattr|Cannot cast (?:Literal\[str|unicode_type|array|nestedarray|list|\w*Tuple)",
-        "This value doesn't fit the field's type and shape in `fields`. Fill an array with `state.name[:] = ...`.",
+        r"Cannot resolve setattr|setitem\(nestedarray.*slice"
+        r"|Cannot cast (?:Literal\[str|unicode_type|array|nestedarray|list|\w*Tuple)",
+        "This value doesn't fit the field's type and shape in `fields`.",
     ),
     (r"Cannot unify (.+?) and (.+?) for '(\w+)", "`{2}` is {0} in one place and {1} in another. Keep to one type."),
     (r"Can't unify return type", "This function returns different types in different places. Keep to one."),
-    (r"CONVERT_VALUE|mod\((?:Literal\[str\]|unicode_type)|attribute 'format'", _TEXT),
+    (r"CONVERT_VALUE|mod\((?:Literal\[str\]|unicode_type)|attribute 'format'", TEXT),
     (
         r"list\(undefined\)|DictType\[undefined|LiteralStrKeyDict|LiteralList|list\(",
         f"This can't be compiled. {_CONTAINERS}",
     ),
     (r"closure|yield", "Generators and nested functions that are passed on can't be compiled. Write a loop."),
+    (r"CALL_FUNCTION_EX", "A call can't have both a `*` and keywords in compiled code. Unpack the values before it."),
+    (r"UNPACK_EX", "Compiled code can't gather values with a `*`. Name each one, or take a slice."),
+    (r"Untyped global name '(any|all)'", "`{0}` can't be used in compiled code. An array has `.{0}()`."),
     (r"Untyped global name '(\w+)'", "`{0}` can't be used in compiled code."),
     (r"Use of unsupported NumPy function '([\w.]+)'", "`{0}` can't be used in compiled code."),
     (r"Variable '(\w+)' is not defined", "`{0}` is used before it has a value."),
@@ -89,10 +92,10 @@ def require_compilable(function: FunctionType, arguments: Sequence[Any]) -> None
                 problem = f"Thousands of instances would share the global `{instruction.argval}`. {_SHARED}"
             elif instruction.opname == "IMPORT_NAME":
                 problem = "Compiled code can't import. Move this to the top of the file."
-            elif _has_format_spec(instruction):
-                problem = _TEXT
+            elif instruction.opname == "FORMAT_WITH_SPEC":
+                problem = TEXT
             elif instruction.opname == "LOAD_GLOBAL":
-                lookups = itertools.takewhile(_is_lookup, instructions[index + 1 :])
+                lookups = itertools.takewhile(lambda each: each.opname == "LOAD_ATTR", instructions[index + 1 :])
                 problem = _misuse(function, [instruction.argval, *(each.argval for each in lookups)], arguments)
             if problem:
                 line = instruction.positions and instruction.positions.lineno
@@ -110,13 +113,26 @@ def translate(error: Exception, function: FunctionType, role: str | None) -> Gam
         advice = "`step` must return PLAYING, ENDED or TRUNCATED, and nothing else."
     else:
         advice = _unknown_member(said) or _advice(said)
+    if "CALL_FUNCTION_EX" in said and (call := _call_with_star_and_keywords(function)):
+        return mistake(call, advice)
     return mistake(_where([error, *reversed(working)], function), advice)
 
 
-def refusal(function: FunctionType, arguments: Sequence[Any]) -> str:
+def refusal(function: FunctionType, arguments: Sequence[Any], error: Exception) -> str:
     """For one of the kit's functions, whose insides are no help to the user."""
-    names = ", ".join(inspect.signature(function).parameters)
-    return f"`{function.__name__}({names})` can't take ({', '.join(_short(str(each)) for each in arguments)})."
+    usage = f"`{function.__name__}({', '.join(inspect.signature(function).parameters)})`"
+    if re.search(_MIXED_TUPLE, str(error)):
+        return f"{usage} can't take this. A {_ALIKE}"
+    return f"{usage} can't take ({', '.join(_short(str(each)) for each in arguments)})."
+
+
+def _call_with_star_and_keywords(function: FunctionType) -> Place | None:
+    """Numba's error for it has no location."""
+    for code in _codes(function.__code__):
+        for before, each in itertools.pairwise(dis.get_instructions(code)):
+            if each.opname == "CALL_FUNCTION_EX" and before.opname != "PUSH_NULL":  # which stands for no keywords
+                return code.co_filename, each.line_number or code.co_firstlineno
+    return None
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
@@ -124,16 +140,6 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
-
-
-def _has_format_spec(instruction: dis.Instruction) -> bool:
-    """Python 3.13 gave it an instruction of its own."""
-    is_flagged = instruction.opname == "FORMAT_VALUE" and bool((instruction.arg or 0) & 4)
-    return is_flagged or instruction.opname == "FORMAT_WITH_SPEC"
-
-
-def _is_lookup(instruction: dis.Instruction) -> bool:
-    return instruction.opname in ("LOAD_ATTR", "LOAD_METHOD")
 
 
 def _misuse(function: FunctionType, path: list[str], arguments: Sequence[Any]) -> str | None:
@@ -199,6 +205,8 @@ def _unknown_member(message: str) -> str | None:
         return f"`world` has no '{name}'. {hint}"
     if owner.startswith("Module("):
         return f"`{name}` can't be used in compiled code."
+    if "clip" in message and re.match(r"(?:float|u?int)\d", owner):
+        return "`np.clip` takes only arrays in compiled code. For one number, write `min(max(x, low), high)`."
     return None if name == "format" else f"A value of type {_short(owner)} has no '{name}' in compiled code."
 
 
@@ -227,6 +235,8 @@ def _short(words: str) -> str:
 def _where(witnesses: list[Any], function: FunctionType) -> Place | None:
     """An error of Numba's own has a location. For another, the work that it interrupted has."""
     file = function.__code__.co_filename
+    if said := re.search(rf"Raised from {re.escape(file)} \((\d+)", str(witnesses[0])):
+        return file, int(said[1])
     for each in witnesses:
         location = getattr(each, "loc", None)
         if isinstance(location, ir.Loc) and location.filename == file:
