@@ -35,9 +35,12 @@ PAIR, TABLE, MODE = Pair(1, 2), np.array([200], "u1"), Mode.FAST
 @numba.njit
 def decorated():
     return 600_000
+@numba.vectorize
+def doubled(x):
+    return 2 * x
 def total(levels):
     own = PAIR.low + Pair(0, 20).high + MODE.value + Mode.SLOW.value + Sizes.more(Sizes.WIDTH) + decorated()
-    return own + TABLE[0] + levels.near
+    return own + TABLE[0] + levels.near + doubled(1) - 2
 class Levels(NamedTuple):
     near: int
     far: int
@@ -62,6 +65,7 @@ def total(source, argument=(7, 9)):
         ("WIDTH = 4000", "WIDTH = 4001", 1),
         ("x + 50_000", "x + 50_001", 1),
         ("600_000", "600_001", 1),
+        ("2 * x", "3 * x", 1),
         ('"u1")', '"u1").view("i1")', -256),
         ("near: int\n    far: int", "far: int\n    near: int", 2),
     ],

@@ -112,6 +112,8 @@ def _describe(value: Any, reached: list[FunctionType], names: frozenset[str] = f
         yield repr(value)
     elif hasattr(value, "py_func"):  # already decorated with `numba.njit`
         yield from _describe(value.py_func, reached)
+    elif is_plain_function(wrapped := getattr(value, "__wrapped__", None)):  # or with `numba.vectorize`
+        yield from _describe(wrapped, reached)
     else:
         yield getattr(value, "__name__", type(value).__name__), getattr(value, "_fields", None)
         if isinstance(value, type) and is_users(value) and _is_ours(value.__module__):
