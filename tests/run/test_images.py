@@ -76,8 +76,8 @@ def test_weights_go_on_only_with_the_same_images():
         train_lamps(*PPO, "game.sensing.flatten=[1, 2]", initialize_from="first")
     with pytest.raises(PlayfieldError, match=r"another game\.sensing.*frame_skip 3"):
         playfield.train("lamps", run_id="first", resume=True, settings=["game.sensing.frame_skip=3"])
-    with pytest.raises(PlayfieldError, match="center_pixels is False there and True here"):
-        train_lamps(*PPO, "network_settings.center_pixels=true", initialize_from="first")
+    with pytest.raises(PlayfieldError, match="center_pixels is True there and False here"):
+        train_lamps(*PPO, "network_settings.center_pixels=false", initialize_from="first")
     assert train_lamps(*PPO, "game.sensing.frame_skip=3", initialize_from="first").steps >= 256
 
 

@@ -116,7 +116,7 @@ def game_class(name: str) -> type[Game]:
     if name in GAMES:
         return pkgutil.resolve_name(GAMES[name].entry_point)
     if name not in all_games():
-        files = [f"{name}.py"] * os.path.isfile(f"{name}.py")  # noqa: PTH113  (`Path.is_file` may raise)
+        files = [f"{name}.py"] * Path(f"{name}.py").is_file()
         choices = [*all_games(), *files, outside.GYM_PREFIX + (name if name in gymnasium.registry else "ID")]
         raise PlayfieldError(f"There is no environment called '{name}'. {suggest(name, choices)}")
     return _installed_class(name)

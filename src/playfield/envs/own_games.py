@@ -32,7 +32,7 @@ class GameFile(NamedTuple):
 
     @property
     def exists(self) -> bool:
-        return os.path.isfile(self.path)  # noqa: PTH113  (`Path.is_file` may raise)
+        return Path(self.path).is_file()
 
     def resolved(self, folder: Path = Path()) -> GameFile:
         """Another system's absolute path stays as it is."""

@@ -24,7 +24,7 @@ def trust(name: str) -> None:
 
 
 def is_trusted(name: str) -> bool:
-    return name in _unrecorded or os.path.exists(_record(name))  # noqa: PTH110  (`Path.exists` may raise)
+    return name in _unrecorded or _record(name).exists()
 
 
 def _record(name: str) -> Path:

@@ -19,7 +19,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def require_file_path(path: Path) -> None:
-    if not path.name or os.path.isdir(path):  # noqa: PTH112  (`Path.is_dir` raises on a name that is too long)
+    if not path.name or path.is_dir():
         raise PlayfieldError(f"Can't write {path}: it is a folder.")
 
 

@@ -27,7 +27,7 @@ def is_dataset(name: str | os.PathLike[str]) -> bool:
 
 def dataset_exists(name: str | os.PathLike[str]) -> bool:
     folder = dataset_folder(name)
-    return os.path.isfile(folder / DATA / METADATA)  # noqa: PTH113  (`Path.is_file` raises on a name that is too long)
+    return (folder / DATA / METADATA).is_file()
 
 
 def is_dataset_name(name: str | os.PathLike[str]) -> bool:

@@ -94,11 +94,12 @@ def _encode(file: BinaryIO, pictures: Iterator[Array], rate: Fraction, kind: _Fo
     with av.open(file, "w", kind.container, container_options={"loop": "0"} if kind.is_animation else {}) as container:
         stream = container.add_stream(kind.codec, rate, kind.codec_options)
         assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt, stream.thread_type = kind.pixel_format, "FRAME"  # encodes while the caller draws the next
+        codec = stream.codec_context
+        codec.pix_fmt, codec.thread_type = kind.pixel_format, "FRAME"  # encodes while the caller draws the next
         for number, picture in enumerate(pictures):
             frame = _frame(picture, kind)
             if number == 0:
-                stream.width, stream.height = frame.width, frame.height
+                codec.width, codec.height = frame.width, frame.height
             frame.pts = number
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

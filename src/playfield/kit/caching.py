@@ -23,7 +23,7 @@ def cache_beside_source(dispatcher: Any) -> None:
     try:
         dispatcher.enable_caching()
     except RuntimeError:  # it found no folder to write in, or the function has no file
-        if os.path.exists(dispatcher.py_func.__code__.co_filename):  # noqa: PTH110  (Windows refuses "<string>")
+        if Path(dispatcher.py_func.__code__.co_filename).exists():
             _warn_of_no_cache()
 
 

@@ -190,6 +190,8 @@ def latest_run(results_dir: Path, name: str) -> RunFolder:
 
 def runs_in(results_dir: Path) -> list[RunFolder]:
     """Oldest first."""
+    if not results_dir.is_dir():
+        return []
     found = (logs for depth in ("*", "*/*") for logs in results_dir.glob(f"{depth}/run_logs"))
     shown = (logs for logs in found if REPLACED not in logs.relative_to(results_dir).parts)
     folders = (RunFolder(logs.parent) for logs in sorted(shown, key=lambda logs: logs.stat().st_mtime_ns))

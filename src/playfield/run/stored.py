@@ -41,7 +41,7 @@ def _runs_under(place: Path) -> list[RunFolder]:
 
 
 def _seeds_of(place: Path) -> list[RunFolder]:
-    numbered = place.parent.glob(f"{glob.escape(place.name)}-seed*")
+    numbered = place.parent.glob(f"{glob.escape(place.name)}-seed*") if place.parent.is_dir() else ()
     return [RunFolder(path) for path in numbered if SEED_SUFFIX.sub("", path.name) == place.name]
 
 
