@@ -142,6 +142,12 @@ def test_an_array_field_takes_what_numpy_would():
     assert "ValueError: 15 42" in str(failure(step_once, "# step", line))
 
 
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    helper, line = "def twice(x: Unknown):\n    return 2 * x", "raise ValueError(twice(4))"
+    typed = "step(state, ", "step(state: Unknown, ", "build_levels(self)", "build_levels(self) -> Unknown"
+    assert "ValueError: 8" in str(failure(step_once, "# globals", helper, "# step", line, *typed))
+
+
 def test_the_last_of_an_array_is_at_minus_one_and_a_class_holds_constants_and_helpers():
     helper = "SIZE = 3\n\n    @staticmethod\n    def twice(x):\n        return 2 * x"
     line = "state.visits[-1] = state.visits[-5] + Walk.twice(Walk.SIZE); raise ValueError(state.visits[4])"
@@ -170,6 +176,11 @@ def test_a_mistake_in_another_file_is_cited_there(line, words):
         ("def script(state, world, player, action)", "def script(state)", None, "(state, world, player, action)"),
         ("def step(", "def stepp(", None, "needs `step(state, world, actions, rewards)`. Is this it"),
         ("def observe(", "def senses(", "class Walk", "needs `observe("),
+        ("def build_levels(self)", "def build_levels()", None, "ordinary method"),
+        ("    def build_levels(self)", "    @staticmethod\n    def build_levels(self)", "def build_levels", "ordinary"),
+        ("Parameters(kit.GameParameters)", "Parameters", "class Walk", "`class Parameters(kit.GameParameters)`"),
+        ("# attributes", "steps_per_second = 0", None, "above 0"),
+        ('("place",)', "None", "measures", "must be a tuple"),
         ("# attributes", "def __init__(self, parameters): pass", None, "super().__init__"),
         ('("speed", "f4")', '("speed", "decimal")', None, "is no field"),
         ('("speed", "f4")', '"speed"', None, "is no field"),

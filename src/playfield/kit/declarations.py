@@ -5,6 +5,8 @@ import inspect
 import itertools
 import linecache
 import sys
+from annotationlib import Format
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from playfield.spec.errors import PlayfieldError, suggest
 
 COMPILED = ("reset", "step", "observe", "look", "script", "teach", "draw", "draw_rival")
 
+_ORDINARY = ("behaviors", "build_levels", "labels", "controls", "obey")
 _KITS_FIELDS = ("random", "level", "steps", "outcomes")
 _FIELD = 'such as ("x", "f4") or ("grid", "i4", (8, 8))'
 
@@ -31,6 +34,8 @@ def build_game(kind: type[Game], parameters: GameParameters) -> Game:
         game = kind(parameters)
         if not hasattr(game, "parameters"):
             raise wrong(kind, "__init__", "`__init__` must first call `super().__init__(parameters)`.")
+        _require_ordinary_methods(game)
+        _require_timing(game)
         _require_players(game)
         try:
             behaviors = game.behaviors()
@@ -94,6 +99,14 @@ def _signature(name: str) -> list[str]:
     return list(inspect.signature(getattr(Game, name)).parameters)
 
 
+def _takes(function: Any, arguments: list[str]) -> bool:
+    try:  # its annotations may name what only a type checker imports
+        inspect.signature(function, annotation_format=Format.FORWARDREF).bind(*arguments)
+    except TypeError, ValueError:
+        return False
+    return True
+
+
 def _lacks(kind: type[Game], name: str, why: str = "") -> GameError:
     usage = f"{name}({', '.join(_signature(name))})"
     others = [each for each in vars(kind) if not hasattr(Game, each)]
@@ -110,10 +123,21 @@ def _require_methods(kind: type[Game]) -> None:
         usage = f"`def {name}({', '.join(wanted)})`"
         if not isinstance(method, staticmethod):
             raise wrong(kind, name, f"`{name}` is compiled, so it has no `self`. Write `@staticmethod` over {usage}.")
-        try:
-            inspect.signature(method.__func__).bind(*wanted)
-        except TypeError:
-            raise wrong(kind, name, f"`{name}` must take just these arguments: {usage}.") from None
+        if not _takes(method.__func__, wanted):
+            raise wrong(kind, name, f"`{name}` must take just these arguments: {usage}.")
+
+
+def _require_ordinary_methods(game: Game) -> None:
+    for name in _ORDINARY:
+        wanted = _signature(name)
+        if not _takes(getattr(game, name), wanted[1:]):
+            problem = f"`{name}` is an ordinary method, without `@staticmethod`: `def {name}({', '.join(wanted)})`."
+            raise wrong(type(game), name, problem)
+
+
+def _require_timing(game: Game) -> None:
+    if not (isinstance(game.steps_per_second, Real) and game.steps_per_second > 0):
+        raise wrong(type(game), "steps_per_second", "`steps_per_second` must be a number above 0.")
 
 
 def _require_behaviors(game: Game, behaviors: Any) -> None:
@@ -213,6 +237,8 @@ def _require_measures(game: Game) -> None:
     state = game.state_dtype()
     if isinstance(game.measures, str):
         raise wrong(type(game), "measures", f'`measures` must be a tuple. One needs a comma: ("{game.measures}",).')
+    if not isinstance(game.measures, tuple | list):
+        raise wrong(type(game), "measures", "`measures` must be a tuple of fields' names. Leave it out for none.")
     for name in game.measures:
         if name not in (state.names or ()):
             raise wrong(type(game), "measures", f"The measure '{name}' is no field. {suggest(name, state.names or ())}")

@@ -86,6 +86,8 @@ class Game(ABC):
     has_script: ClassVar[bool]
 
     def __init_subclass__(cls) -> None:
+        if not (isinstance(cls.Parameters, type) and issubclass(cls.Parameters, GameParameters)):
+            raise PlayfieldError(f"The parameters of {cls.__name__} must be `class Parameters(kit.GameParameters)`.")
         cls.has_script = cls.script is not Game.script
         if not hasattr(cls, "players"):
             cls.players = (Player(cls.__name__),)

@@ -5,7 +5,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec
 
 import playfield
-from playfield.envs.catalog import open_environment
+from playfield.envs.catalog import name_of, open_environment
 from playfield.spec.behavior import ActionSpec, BehaviorSpec, Sensor
 from playfield.spec.errors import PlayfieldError
 from playfield.spec.steps import Actions
@@ -192,6 +192,14 @@ def test_a_parameter_as_a_config_or_a_model_holds_it_runs_no_file(env_id, key, t
     with pytest.raises(PlayfieldError, match="can't choose the code to run"):
         open_environment(f"gym:playfield/{env_id}", 1, {key: str(file)})
     assert not (tmp_path / "stranger.py.ran").exists()
+
+
+def test_a_makers_annotations_may_name_what_only_a_type_checker_imports():
+    def make(render_mode: Unknown = None):  # noqa: F821
+        return Counter()
+
+    with open_environment(name_of(make), 2) as env:
+        assert len(env.reset(0)["Counter"].decisions) == 2
 
 
 def test_a_model_that_read_an_image_as_a_vector_is_shown_one():

@@ -5,6 +5,7 @@ import importlib.util
 import inspect
 import io
 import sys
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from multiprocessing.connection import Connection
@@ -35,7 +36,7 @@ class Source:
         self._label, (self._module, self._id) = name.partition(":")[2], names.module_and_id(name)
         self._thing = names.adopted(name) if name.startswith(names.OBJECT_PREFIX) else None
         self.instance = None if callable(self._thing) else self._thing
-        is_its_own = callable(self._thing) and SIDES in inspect.signature(self._thing).parameters
+        is_its_own = callable(self._thing) and SIDES in _argument_names(self._thing)
         self.sides = None if is_its_own or name.startswith(names.GYM_PREFIX) else self.parameters.pop(SIDES, None)
         if self.instance is not None and self.parameters:
             raise PlayfieldError(
@@ -98,7 +99,7 @@ class Source:
 
     def _call(self, function: Any, offers: Mapping[str, Any]) -> Any:
         """It gets those of the offers that it names."""
-        named = inspect.signature(function).parameters
+        named = _argument_names(function)
         return function(**{key: value for key, value in offers.items() if key in named} | self.parameters)
 
     def _zoo_maker(self) -> Callable[..., Any]:
@@ -119,6 +120,11 @@ class Source:
         if hasattr(module, "env") or hasattr(module, "raw_env"):
             raise names.turn_based(self.name)
         raise PlayfieldError(f"{self._module} has no parallel_env, the function that makes its environment.")
+
+
+def _argument_names(function: Callable[..., Any]) -> list[str]:
+    """Its annotations aren't evaluated, as they may name what only a type checker imports."""
+    return list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters)
 
 
 def _refuse_code_in_parameters(env_id: str, parameters: Mapping[str, Any]) -> None:
