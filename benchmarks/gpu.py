@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +38,10 @@ CASES = [*VECTORS, *STEPS]
 GPU, OTHER_PRECISION, CPU, SB3 = PLAYERS = "gpu", "gpu-other-precision", "cpu", "sb3"
 _PARTS = "games", "uploads", "acting", "updates", "bookkeeping"
 _WARM_UP_UPDATES, _ENDLESS, _SB3_RATE = 2, 10**9, 1e-3
-_ONLY_TRAINING = ["game.held_out={}", "game.test=null", f"checkpoint_interval={_ENDLESS}"]
+ONLY_TRAINING = ["game.held_out={}", "game.test=null", f"checkpoint_interval={_ENDLESS}"]
 
-Entries = list[dict[str, Any]]
+type Entries = list[dict[str, Any]]
+type Enough = Callable[[Entries], bool]
 
 
 def vector_work(case: str) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -65,55 +67,75 @@ def pixel_work(case: str) -> tuple[dict[str, Any], dict[str, Any]]:
     return {"game": game, "behaviors": work.document["behaviors"]}, work.sb3_settings()
 
 
-def run(*arguments: str) -> Entries:
-    """The lines that a process prints, with their times counted from its start."""
+def run(enough: Enough, *arguments: str) -> Entries:
+    """The lines that a process prints until there are `enough`, with their times counted from its start."""
     print(time.strftime("%X"), *(each[:100] for each in arguments), file=sys.stderr, flush=True)
     start, variables = time.time(), {"PLAYFIELD_CUDA_GRAPHS": "1", **os.environ, "OPENBLAS_NUM_THREADS": "1"}
-    printed = subprocess.check_output([sys.executable, *arguments], cwd=HERE, env=variables, text=True)
-    entries = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
-    return [each | {"time": each["time"] - start} if "time" in each else each for each in entries]
+    command, entries = [sys.executable, *arguments], []
+    with subprocess.Popen(command, cwd=HERE, env=variables, stdout=subprocess.PIPE, text=True) as process:
+        for entry in (json.loads(line) for line in process.stdout if line.startswith("{")):
+            entries.append(entry | {"time": entry["time"] - start})
+            if enough(entries):
+                process.kill()
+                return entries
+    if process.returncode:
+        sys.exit(f"That run failed, with status {process.returncode}.")
+    return entries
 
 
-def run_playfield(target: str, player: str, options: argparse.Namespace, *settings: str, **more: Any) -> Entries:
+def run_playfield(target: str, player: str, options: argparse.Namespace, enough: Enough, *settings: str) -> Entries:
     device, threads = ("cpu", options.cpu_threads) if player == CPU else (options.device, options.threads)
     hardware = f"torch_settings.device={device}", f"torch_settings.threads={threads}"
-    job = {"target": target, "settings": [*_ONLY_TRAINING, *hardware, *settings], **more}
-    return run("gpu_run.py", json.dumps(job))
+    with tempfile.TemporaryDirectory() as folder:
+        job = {"target": target, "settings": [*ONLY_TRAINING, *hardware, *settings], "results_dir": folder}
+        return run(enough, "gpu_run.py", json.dumps(job))
 
 
-def run_sb3(game: dict[str, Any], settings: dict[str, Any], seed: int, options: argparse.Namespace) -> Entries:
+def run_sb3(
+    game: dict[str, Any], settings: dict[str, Any], seed: int, options: argparse.Namespace, enough: Enough
+) -> Entries:
     own = settings | {"device": options.device, "threads": 1, "game_threads": options.threads}
     job = {"game": game["env"], "parameters": game["parameters"], "settings": own, "seed": seed}
-    return run("-m", "peers.train_sb3_gpu", json.dumps(job | {"checkpoint_seconds": 0, "cpu_seconds": math.inf}))
+    job |= {"checkpoint_seconds": 0, "cpu_seconds": math.inf}
+    return run(enough, "-m", "peers.train_sb3_gpu", json.dumps(job))
 
 
-def steady(entries: Entries, buffer: int) -> dict[str, Any]:
+def steady(entries: Entries) -> dict[str, Any]:
     """From the end of the first updates, which compile and record, to the end of the last."""
-    first, *_, last = (each for each in entries if each.get("learnt", 0) >= _WARM_UP_UPDATES * buffer)
+    first, last = entries[_WARM_UP_UPDATES - 1], entries[-1]
     seconds = last["time"] - first["time"]
     shares = {part: (last["parts"][part] - first["parts"][part]) / seconds for part in _PARTS if "parts" in last}
-    speed = (last["learnt"] - first["learnt"]) / seconds
-    return {"steps_per_second": speed, "shares": shares, "precision": entries[-1].get("precision", "fp32")}
+    speed = (last["steps"] - first["steps"]) / seconds
+    return {"steps_per_second": speed, "shares": shares, "precision": last.get("precision", "fp32")}
 
 
 def measure_speed(case: str, options: argparse.Namespace, folder: Path) -> dict[str, Any]:
     document, settings = vector_work(case) if case in VECTORS else pixel_work(case)
     (config := folder / f"{case}.yaml").write_text(yaml.safe_dump(document), encoding="utf-8")
-    settings, results = settings | {"steps": _ENDLESS, "seconds": options.seconds, "score": None}, {}
+    settings, results = settings | {"steps": _ENDLESS, "scored": False}, {}
+
+    def enough(entries: Entries) -> bool:
+        timed = entries[_WARM_UP_UPDATES - 1 :]
+        return len(timed) > 1 and timed[-1]["time"] - timed[0]["time"] >= options.seconds
+
     for player in options.players:
         if player == SB3:
-            entries = run_sb3(document["game"], settings, 1, options)
+            entries = run_sb3(document["game"], settings, 1, options, enough)
         else:
             other = "bf16" if results.get(GPU, {}).get("precision") == "fp32" else "fp32"
             chosen = [f"torch_settings.precision={other}"] * (player == OTHER_PRECISION)
-            limits = {"max_steps": _ENDLESS, "time_limit": options.seconds}
-            entries = run_playfield(str(config), player, options, *chosen, seed=1, **limits)
-        results[player] = steady(entries, settings["games"] * settings["n_steps"])
+            chosen += ["env_settings.seed=1", f"max_steps={_ENDLESS}"]
+            entries = run_playfield(str(config), player, options, enough, *chosen)
+        results[player] = steady(entries)
         print(case, player, results[player], file=sys.stderr, flush=True)
     return results
 
 
 def measure_score(player: str, seed: int, options: argparse.Namespace) -> dict[str, Any]:
+    def enough(entries: Entries) -> bool:
+        reward = entries[-1]["reward"]
+        return reward is not None and (reward >= options.score or entries[-1]["time"] >= options.cap)
+
     if player == SB3:
         (document, settings), preset = pixel_work("preset"), load_config(presets()["car-racing"]).behavior("CarRacing")
         own = {
@@ -121,14 +143,11 @@ def measure_score(player: str, seed: int, options: argparse.Namespace) -> dict[s
             "gae_lambda": preset.hyperparameters.lambd,
             "ent_coef": 0,
         }
-        own |= {"learning_rate": _SB3_RATE, "steps": preset.max_steps, "seconds": options.cap, "score": options.score}
-        entries = run_sb3(document["game"], settings | own, seed, options)
+        own |= {"learning_rate": _SB3_RATE, "steps": preset.max_steps, "scored": True}
+        entries = run_sb3(document["game"], settings | own, seed, options, enough)
     else:
-        entries = run_playfield("car-racing", player, options, seed=seed, stop_at=options.score, time_limit=options.cap)
-    reports = [each for each in entries if each.get("reward") is not None]
-    if not reports:
-        sys.exit(f"{player} finished too few episodes in {options.cap} s. Raise --cap.")
-    last = next((each for each in reports if each["reward"] >= options.score), reports[-1])
+        entries = run_playfield("car-racing", player, options, enough, f"env_settings.seed={seed}")
+    last = entries[-1]
     result = {"seed": seed, "seconds": last["time"], "steps": last["steps"], "reward": last["reward"]}
     print(player, result, file=sys.stderr, flush=True)
     return result
@@ -163,7 +182,7 @@ def main() -> None:
     add("figure", choices=["speed", "score"])
     add("--cases", nargs="+", choices=CASES, default=CASES, help="for speed")
     add("--players", nargs="+", choices=PLAYERS, default=PLAYERS, help="all by default")
-    add("--seconds", type=float, default=8, help="of each run, for speed")
+    add("--seconds", type=float, default=4, help="that each run is timed for, for speed")
     add("--score", type=float, default=800)
     add("--seeds", type=int, nargs="+", default=[1, 2, 3], help="for score")
     add("--cap", type=float, default=120, help="the most seconds that a run gets to reach the score")

@@ -1,8 +1,7 @@
-"""One of `gpu.py`'s runs of Playfield. It prints its progress, and after each update the seconds of each part."""
+"""One of `gpu.py`'s runs of Playfield. After each update it prints its progress, and the seconds of each part."""
 
 import json
 import sys
-import tempfile
 import time
 from collections import Counter
 from typing import Any
@@ -12,6 +11,8 @@ from playfield.learn.collector import Collector
 from playfield.learn.explorer import Explorer
 from playfield.learn.ppo import PPO
 from playfield.nets.policy import Policy
+from playfield.run.callbacks import Event
+from playfield.run.hardware import PRECISIONS
 
 _PARTS = {
     "games": (Collector, "step"),
@@ -33,25 +34,22 @@ def time_apart(part: str, owner: type, method: str) -> None:
         spent = time.perf_counter() - start
         seconds[under_way.pop()] += spent
         seconds[under_way[-1]] -= spent
-        if part == "updates":
-            print(json.dumps({"time": time.time(), "learnt": arguments[0].steps, "parts": seconds}), flush=True)
         return result
 
     setattr(owner, method, timed)
 
 
-def report(progress: dict[str, Any]) -> None:
-    (own,) = progress.values()
-    print(json.dumps({"time": time.time(), "steps": own.steps, "reward": own.reward}), flush=True)
+def report(event: Event) -> None:
+    if event.kind == "update":
+        precision = next(name for name, dtype in PRECISIONS.items() if dtype == event.policy.precision)
+        progress = {"time": time.time(), "steps": event.steps, "reward": event.reward}
+        print(json.dumps(progress | {"parts": seconds, "precision": precision}), flush=True)
 
 
 def main() -> None:
     for part, place in _PARTS.items():
         time_apart(part, *place)
-    with tempfile.TemporaryDirectory() as folder:
-        run = playfield.train(**json.loads(sys.argv[1]), results_dir=folder, on_progress=report)
-    report(run.progress)
-    print(json.dumps(run.config.torch_settings.model_dump()))
+    playfield.train(**json.loads(sys.argv[1]), callback=report, progress=False)
 
 
 if __name__ == "__main__":

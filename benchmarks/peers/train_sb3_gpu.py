@@ -20,26 +20,21 @@ from peers.train_sb3_pixels import SameLayers
 class Progress(BaseCallback):
     """The reward is that of the last 100 episodes, as in Playfield."""
 
-    def __init__(self, seconds: float, score: float | None, games: int) -> None:
+    def __init__(self, scored: bool, games: int) -> None:
         super().__init__()
-        self.seconds, self.score, self.carry_on = seconds, score, True
-        self.totals, self.recent = np.zeros(games), deque(maxlen=100)
-
-    def _on_training_start(self) -> None:
-        self.deadline = time.time() + self.seconds
+        self.scored, self.totals, self.recent = scored, np.zeros(games), deque(maxlen=100)
 
     def _on_step(self) -> bool:
-        if self.score is not None:
+        if self.scored:
             self.totals += self.training_env.get_original_reward()
             self.recent.extend(self.totals[ended := self.locals["dones"]])
             self.totals[ended] = 0
-        return self.carry_on
+        return True
 
     def _on_rollout_start(self) -> None:
         reward = float(np.mean(self.recent)) if len(self.recent) == self.recent.maxlen else None
-        steps = self.num_timesteps
-        print(json.dumps({"time": time.time(), "steps": steps, "learnt": steps, "reward": reward}), flush=True)
-        self.carry_on = time.time() < self.deadline and (reward is None or reward < self.score)
+        if self.num_timesteps:
+            print(json.dumps({"time": time.time(), "steps": self.num_timesteps, "reward": reward}), flush=True)
 
 
 def main() -> None:
@@ -57,7 +52,7 @@ def main() -> None:
         policy |= {"lstm_hidden_size": settings["lstm"], "shared_lstm": True, "enable_critic_lstm": False}
     model = algorithm(
         name,
-        env if settings["score"] is None else VecNormalize(env, norm_obs=False, gamma=settings["gamma"]),
+        VecNormalize(env, norm_obs=False, gamma=settings["gamma"]) if settings["scored"] else env,
         learning_rate=lambda remaining: max(remaining, 0) * settings["learning_rate"],
         policy_kwargs=policy | {"features_extractor_class": body[0], "features_extractor_kwargs": body[1]},
         seed=job.seed,
@@ -67,7 +62,7 @@ def main() -> None:
     weights = sum(each.numel() for each in model.policy.parameters() if each.dim() > 1)
     if weights != settings["weights"]:
         raise RuntimeError(f"This network has {weights:,} weights, and Playfield's {settings['weights']:,}.")
-    model.learn(settings["steps"], Progress(settings["seconds"], settings["score"], settings["games"]))
+    model.learn(settings["steps"], Progress(settings["scored"], settings["games"]))
 
 
 if __name__ == "__main__":
