@@ -15,13 +15,14 @@ from playfield.learn.ppo import PPO
 class SharedLeague(League):
     """Meeting after every step would make each as slow as the slowest worker's. So all play for as many steps as
     should fill a buffer, going by the fastest that transitions have ever come, and then count what they have.
+    No stretch is longer than all before it, since early rates may be far too low.
     """
 
     def __init__(
         self, env: Environment, trainers: Mapping[str, PPO], seed_for: Callable[[str], int], peers: Peers
     ) -> None:
         super().__init__(env, trainers, lambda purpose: seed_for(f"{purpose}, for worker {peers.rank}"))
-        self._members, self._peers = trainers, peers
+        self._members, self._peers, self._played = trainers, peers, 0
         self._rates = dict.fromkeys(trainers, 0.0)  # transitions in a step, of all workers
         for name, trainer in trainers.items():
             purpose = f"training of {name} from step {trainer.steps}"
@@ -39,12 +40,13 @@ class SharedLeague(League):
             for _ in range(stretch):
                 for name, ended in self.step().items():
                     episodes[name] += ended
+            self._played += stretch
             if self._meet(stretch):
                 return episodes
 
     def _steps_to_go(self, name: str) -> int:
         rate = self._rates[name]
-        return max(math.ceil(self._members[name].lacking / rate), 1) if rate else 1
+        return min(max(math.ceil(self._members[name].lacking / rate), 1), self._played) if rate else 1
 
     def _meet(self, played: int) -> bool:
         """Returns whether any behavior's steps rose."""

@@ -88,8 +88,7 @@ def set_up(
     start_critics(config, {name: trainers[name] for name in starts})
     is_new = not (continuing or config.first_stage)
     to_pretrain = _needing_encoders({name: trainers[name] for name in trainers if is_new and name not in starts})
-    if workers:
-        arena = spread(config, workers, arena, trainers, lessons.syllabus, encoders, stack)
+    distant = workers and spread(config, workers, arena, trainers, lessons.syllabus, encoders, stack)
 
     if env.is_remote and not continuing:
         require_ingredients(config)
@@ -100,7 +99,7 @@ def set_up(
         partial(_recruit, plan, env, folder, encoders),
         partial(record_setup, folder, config, plan.changes),
     )
-    session = Session(config, folder, env, arena, trainers, exams, lessons, recruit, record)
+    session = Session(config, folder, env, distant or arena, trainers, exams, lessons, recruit, record)
     if env.is_remote:
         env.keep_logs_in(folder.logs)
         if replaces and saving.initialize_from and Path(saving.results_dir, saving.initialize_from) == folder.path:
@@ -109,6 +108,8 @@ def set_up(
             last_of_all.callback(_release_if_untrained, folder, session, replaces)
     try:
         session.start()
+        if distant and not config.first_stage:  # whose own workers need the cores first
+            distant.crew.muster()
     except Exception, KeyboardInterrupt:  # a game compiles here, and the first try that works should get the name
         if not (saving.resume or env.is_remote):
             last_of_all.callback(folder.release, replaces)

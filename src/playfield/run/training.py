@@ -17,7 +17,7 @@ from playfield.envs.catalog import portable
 from playfield.envs.outside.faults import EnvironmentFault
 from playfield.envs.outside.workers import kept_workers
 from playfield.run.callbacks import Callback, Herald
-from playfield.run.cluster.contract import Distant, WorkerError
+from playfield.run.cluster.contract import WorkerError
 from playfield.run.evaluation import check_video, evaluate
 from playfield.run.exporting import export
 from playfield.run.first_stage import FIRST_STAGE, first_stage_settings
@@ -160,8 +160,6 @@ def _train(plan: Plan, limits: Limits, hooks: _Hooks) -> TrainedRun:
         interrupted = stack.enter_context(deferred_interrupts())
         session.wait_for_agents(interrupted)
         logger.info(f"Training {', '.join(session.pupils)} into {folder.path}: {_circumstances(plan, hooks)}.")
-        if isinstance(session.arena, Distant):
-            session.arena.muster(stack, interrupted)
         before, start, waited = session.progress(), time.perf_counter(), session.env.waited
         if to_pretrain:
             deadline = start + (limits.seconds or math.inf)

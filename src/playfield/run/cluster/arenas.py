@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
@@ -33,15 +33,16 @@ class DistantArena(ABC):
         trainers: Mapping[str, Any],
         syllabus: Syllabus,
         count: int,
-        hire: Callable[[], AbstractContextManager[Crew]],
+        hire: Callable[[], Crew],
     ) -> None:
         self.env, self.ratings, self.can_change_lesson = local.env, dict[str, float](), False
         self._local, self._trainers, self._syllabus, self._count, self._hire = local, trainers, syllabus, count, hire
         self._is_restarting = False
 
-    def muster(self, stack: ExitStack, interrupted: Callable[[], bool]) -> None:
-        self._crew = stack.enter_context(self._hire())
-        self._crew.muster(interrupted)
+    @cached_property
+    def crew(self) -> Crew:
+        """They start, and take their cores, when they are first wanted."""
+        return self._hire()
 
     def reset(self) -> None:
         self._local.reset()  # the game compiles, or fails to, once and here
@@ -50,7 +51,7 @@ class DistantArena(ABC):
         self._is_restarting = True
 
     def step(self) -> dict[str, list[Episode]]:
-        replies = self._crew.ask(self._orders)
+        replies = self.crew.ask(self._orders)
         self.can_change_lesson, self._is_restarting = bool(replies), False
         return self._take_in(replies) if replies else {name: [] for name in self._trainers}
 

@@ -28,13 +28,15 @@ _PRIVATE = {
 # that off but not starting it. The others serve autoscaling and the console.
 _NOT_STARTED = "start_api_server", "start_monitor", "start_log_monitor"
 _NO_TPUS = {"TPU": 0}  # where it finds one, Ray asks Google's metadata service about it
+_LOCAL = {"playfield": "local"}  # the label of a node that was started here
+_NEEDED = "ray", "pyarrow", "pandas"
 _OBJECT_STORE_BYTES = 2**30
 _ANSWER_SECONDS = 5
 
 
 class Cluster(NamedTuple):
     cores: list[int]  # of each node that has any
-    is_local: bool  # it was started here, and ends with the context
+    is_local: bool  # it was started here, and ends with this context or one around it
 
 
 @contextmanager
@@ -45,10 +47,10 @@ def connected(address: str | None = None, cores: int | None = None) -> Iterator[
     """
     with ExitStack() as stack:
         ray = _import_ray()
-        is_local = not (address or ray.is_initialized())
         if not ray.is_initialized():
             _connect(ray, address, cores, stack)
         nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
+        is_local = any(_LOCAL.items() <= node["Labels"].items() for node in nodes)
         if not is_local:
             _require_playfield(ray, nodes)
         yield Cluster([int(node["Resources"]["CPU"]) for node in nodes], is_local)
@@ -70,23 +72,27 @@ def privately() -> Iterator[None]:
 
 
 def _import_ray() -> Any:
-    if not all(map(importlib.util.find_spec, ("ray", "pyarrow", "pandas"))):
+    if not all(map(importlib.util.find_spec, _NEEDED)):
         raise PlayfieldError(INSTALL_HINT)
     return importlib.import_module("ray")
 
 
 def _connect(ray: Any, address: str | None, cores: int | None, stack: ExitStack) -> None:
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
+    inherited: dict[str, str] = {}
     if address:
         _require_answer(address)
+        _require_node_here(address)
     else:
         short = "/tmp" if sys.platform == "darwin" else None  # its usual one is too long for a socket's path
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ray", dir=short, ignore_cleanup_errors=True))
         stack.enter_context(_own_token())
         options |= {"num_cpus": cores, "resources": _NO_TPUS, "object_store_memory": _OBJECT_STORE_BYTES}
-        options |= {"include_dashboard": False, "_temp_dir": folder}
+        options |= {"include_dashboard": False, "_temp_dir": folder, "labels": _LOCAL}
+        inherited["TMPDIR"] = folder  # so that a process that is killed leaves no files behind
+    stack.enter_context(patch("ray._private.worker._worker_logs_enabled", False))  # it would print of each death
     stack.callback(ray.shutdown, wait_for_processes=True)
-    with privately(), _own_termination():
+    with privately(), patch.dict(os.environ, inherited), _own_termination():
         try:
             ray.init(address or "local", **options)
         except (ConnectionError, RuntimeError, ValueError, OSError) as error:
@@ -132,20 +138,29 @@ def _require_answer(address: str) -> None:
         raise PlayfieldError(f"No Ray cluster answers at {address}: {error.strerror or error}.") from error
 
 
+def _require_node_here(address: str) -> None:
+    """Ray would look for a minute."""
+    from ray._private.services import find_node_ids
+
+    if not find_node_ids():
+        raise PlayfieldError(
+            "This machine must be a node of the cluster. Join it, with no cores to give if you like: "
+            f"ray start --address {'HOST:PORT' if address == 'auto' else address} --num-cpus 0"
+        )
+
+
 def _require_playfield(ray: Any, nodes: list[dict[str, Any]]) -> None:
     def version() -> str | None:  # a nested function travels whole, so it runs where Playfield is missing
-        import importlib
+        import importlib.util
 
-        try:
-            return importlib.import_module("playfield").__version__
-        except ImportError:
-            return None
+        is_whole = all(map(importlib.util.find_spec, ("playfield", *_NEEDED)))
+        return importlib.import_module("playfield").__version__ if is_whole else None
 
     ask = ray.remote(num_cpus=0)(version)
     found = ray.get([ask.options(label_selector={"ray.io/node-id": node["NodeID"]}).remote() for node in nodes])
     for node, there in zip(nodes, found, strict=True):
         if there != __version__:
             raise PlayfieldError(
-                f"The node {node['NodeManagerAddress']} has {f'Playfield {there}' if there else 'no Playfield'}, and "
-                f'this machine has {__version__}. Install it there with: pip install "playfield[ray]=={__version__}"'
+                f"The node {node['NodeManagerAddress']} has {f'Playfield {there}' if there else 'no playfield[ray]'}, "
+                f'and this machine has {__version__}. Run there: pip install "playfield[ray]=={__version__}"'
             )

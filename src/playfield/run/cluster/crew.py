@@ -16,21 +16,18 @@ from playfield.spec.errors import PlayfieldError
 
 _LISTENING_SECONDS = 0.1  # then the run looks for Ctrl+C
 _SLOW_START_SECONDS, _LEAVING_SECONDS = 60, 15
-_MOST_FRUITLESS_STARTS = 3
 
 
 class Crew:
     def __init__(self, foreman: Any) -> None:
-        self._foreman, self._attempt, self._fruitless = foreman, "", 0
+        self._foreman, self._attempt = foreman, ""
         self._awaited: Any = foreman.direct.remote("", [])
         self._is_new = True  # the workers have had no order
 
-    def muster(self, interrupted: Callable[[], bool]) -> None:
+    def muster(self) -> None:
         """Wait until all have set the job up."""
         warn_at = time.perf_counter() + _SLOW_START_SECONDS
         while self._awaited:
-            if interrupted():
-                raise KeyboardInterrupt
             if time.perf_counter() > warn_at:
                 warn_at = float("inf")
                 logging.getLogger("playfield").info("Still waiting for the workers. Other jobs may hold their cores.")
@@ -52,18 +49,14 @@ class Crew:
             (attempt, pickled), self._awaited = ray.get(self._awaited), None
         except ray.exceptions.RayError as error:
             raise WorkerError(f"Lost touch with the workers: {str(error).splitlines()[0]}") from error
-        if not (replies := [pickle.loads(each) for each in pickled]):
-            raise WorkerError("Ray couldn't keep the workers running. See whether the cluster still has their cores.")
+        replies = [pickle.loads(each) for each in pickled]
         if isinstance(failure := replies[0], Exception):
             raise WorkerError(*failure.args) if type(failure) is PlayfieldError else failure
         if attempt == self._attempt:
-            self._fruitless = 0
             return replies
-        if self._fruitless == _MOST_FRUITLESS_STARTS:
-            raise WorkerError("The workers keep dying. They may be out of memory, or the game may crash its process.")
         if self._attempt:
             logging.getLogger("playfield").warning("A worker died. All have started again, from the last update.")
-        self._attempt, self._is_new, self._fruitless = attempt, True, self._fruitless + 1
+        self._attempt, self._is_new = attempt, True
         return []
 
 
@@ -76,8 +69,8 @@ def hired(cluster: Cluster, count: int, threads: int, job: object) -> Iterator[C
     try:
         yield Crew(foreman)
     finally:
-        if not cluster.is_local:  # a local Ray is about to end, and they with it
-            with suppress(ray.exceptions.RayError):
+        with suppress(ray.exceptions.RayError):
+            if not cluster.is_local:  # there they must delete their own files
                 foreman.dismiss.remote()
                 ray.wait([supervising], timeout=_LEAVING_SECONDS)
-                ray.kill(foreman)
+            ray.kill(foreman)  # and with it all that it started

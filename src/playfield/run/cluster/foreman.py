@@ -2,12 +2,15 @@
 
 import asyncio
 import os
+import pickle
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
 from typing import Any, NamedTuple
 
-_MOST_RESTARTS = 1000  # in a whole run. The run itself gives up on a few in a row
+from playfield.run.cluster.contract import WorkerError
+
+_MOST_FRUITLESS_STARTS = 3  # in a row
 _MOST_MINUTES = 10  # to wait for cores. Ray Train tries for one at a time
 _RAY_TRAIN = {
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
@@ -19,12 +22,13 @@ _RAY_TRAIN = {
 
 class News(NamedTuple):
     attempt: str  # changes whenever the workers have all been started again
-    replies: list[bytes]  # every worker's, in order; or else one worker's error; or none if they are gone for good
+    replies: list[bytes]  # every worker's, in order; or else one worker's error
 
 
 class Foreman:
     def __init__(self, count: int, job: bytes) -> None:
         self._count, self._job, self._is_dismissed = count, job, False
+        self._fruitless_starts = Counter[int]()  # of each rank
         self._replies: defaultdict[str, dict[int, bytes]] = defaultdict(dict)
         self._orders: defaultdict[tuple[str, int], asyncio.Queue[bytes | None]] = defaultdict(asyncio.Queue)
         self._news: asyncio.Queue[News] = asyncio.Queue()
@@ -36,21 +40,32 @@ class Foreman:
 
         try:
             await asyncio.to_thread(_fit, ray.get_runtime_context().current_actor, self._count, threads)
-        finally:
-            self._news.put_nowait(News("", []))
+        except Exception as error:
+            cause = str(error).strip().rpartition("\n")[2]
+            self._give_up(f"Ray couldn't start the workers. See whether the cluster still has their cores. ({cause})")
 
     async def direct(self, attempt: str, orders: list[bytes]) -> News:
         """Give each worker its order, and wait for what comes of it."""
         for rank, order in enumerate(orders):
             self._orders[attempt, rank].put_nowait(order)
-        return await self._news.get()
+        news = await self._news.get()
+        if news.attempt == attempt:
+            self._fruitless_starts.clear()
+        return news
 
     async def dismiss(self) -> None:
         self._is_dismissed = True
         for orders in self._orders.values():
             orders.put_nowait(None)
 
-    async def job(self) -> bytes | None:
+    async def is_dismissed(self) -> bool:
+        return self._is_dismissed
+
+    async def enrol(self, rank: int) -> bytes | None:
+        """Returns the job, if there still is one."""
+        self._fruitless_starts[rank] += 1
+        if self._fruitless_starts[rank] > _MOST_FRUITLESS_STARTS:
+            self._give_up("The workers keep dying. They may be out of memory, or the game may crash its process.")
         return None if self._is_dismissed else self._job
 
     async def report(self, attempt: str, rank: int, reply: bytes, is_error: bool = False) -> bytes | None:
@@ -68,6 +83,10 @@ class Foreman:
     async def read(self, key: str) -> bytes:
         return await self._notes[key]
 
+    def _give_up(self, message: str) -> None:
+        self._is_dismissed = True
+        self._news.put_nowait(News("", [pickle.dumps(WorkerError(message))]))
+
 
 def _fit(foreman: Any, count: int, threads: int) -> None:
     """Without Ray Train's backend for PyTorch, whose TCP store listens on every interface."""
@@ -75,7 +94,7 @@ def _fit(foreman: Any, count: int, threads: int) -> None:
     from ray import train
     from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
-    failures = train.FailureConfig(max_failures=_MOST_RESTARTS, controller_failure_limit=_MOST_MINUTES)
+    failures = train.FailureConfig(max_failures=-1, controller_failure_limit=_MOST_MINUTES)
     with tempfile.TemporaryDirectory(prefix="playfield-", ignore_cleanup_errors=True) as unused:
         DataParallelTrainer(
             partial(_work, foreman),
@@ -85,6 +104,9 @@ def _fit(foreman: Any, count: int, threads: int) -> None:
 
 
 def _work(foreman: Any) -> None:
-    from playfield.run.cluster.worker import work  # only workers import PyTorch
+    import ray.train
 
-    work(foreman)
+    if job := ray.get(foreman.enrol.remote(ray.train.get_context().get_world_rank())):
+        from playfield.run.cluster.worker import work  # only workers import PyTorch
+
+        work(foreman, job)

@@ -31,18 +31,21 @@ class Luggage:
     thing: bytes | None  # the game, if it is a Python object
 
     @classmethod
-    def pack(cls, config: Config, with_starts: bool = True) -> Self:
-        """`config.game.env` is the game's full name, as in a plan. `with_starts` adds the models to start from."""
+    def pack(cls, config: Config, with_starts: bool = True, with_files: bool = True) -> Self:
+        """`config.game.env` is the game's full name, as in a plan. `with_starts` adds the models to start from.
+
+        Processes that work in this one's folder need no files, and then a game finds whatever else it opens.
+        """
         config, files, places = config.model_copy(deep=True), dict[str, bytes](), dict[str, str]()
         env = require_harmless(config.game.env or "", "The config")
-        if is_own(env) and (file := file_of(env)):
+        if with_files and is_own(env) and (file := file_of(env)):
             folder = Path(file.resolved().path).parent
             sources = {*sources_of(env), *sources_of(file.path)}  # the second has the imports of a class from Python
             files |= {f"{_GAME}/{name}": _read(folder / name) for name in sources}
             places[str(folder)] = _GAME
 
         def take(name: str, path: Path) -> str:
-            if name not in places and os.path.exists(path):  # noqa: PTH110  (`Path.exists` may raise)
+            if with_files and name not in places and os.path.exists(path):  # noqa: PTH110  (`Path.exists` may raise)
                 place = places[name] = f"{len(places)}/{path.resolve().name}"
                 inside = [each for each in path.rglob("*") if each.is_file() and each.name != "lock"]
                 files.update({f"{place}/{each.relative_to(path).as_posix()}": _read(each) for each in inside})
@@ -81,7 +84,7 @@ class Luggage:
         env = self.config.game.env or ""
         if self.thing:
             return pickle.loads(self.thing)
-        file = is_own(env) and file_of(env)
+        file = _GAME in self.places.values() and file_of(env)
         return str(file._replace(path=str(folder / _GAME / file.base_name))) if file else env
 
 

@@ -1,9 +1,10 @@
 """`train --workers`: what can be spread over workers, and the arena that does it."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
-from functools import partial
 
+from playfield.config.explaining import counted
 from playfield.config.schema import BehaviorSettings, Config, EvolutionSettings
 from playfield.kit.compiling import is_debugging
 from playfield.learn.curriculum import Syllabus
@@ -47,15 +48,18 @@ def spread(
     encoders: Encoders,
     stack: ExitStack,
 ) -> DistantArena:
-    """Ray is connected until `stack` closes. The workers start on `muster`."""
-    job = Job(Luggage.pack(config, with_starts=False), dict(arena.env.behaviors), pickled(encoders, "The encoder"))
+    """Ray and the workers stay until `stack` closes."""
+    logging.getLogger("playfield").info(f"Starting {counted(workers.count, 'worker')}.")
     cluster = stack.enter_context(connected(workers.address))
     from playfield.run.cluster.crew import hired
 
-    hardware = job.luggage.config.torch_settings
+    luggage = Luggage.pack(config, with_starts=False, with_files=not cluster.is_local)
+    job = Job(luggage, dict(arena.env.behaviors), pickled(encoders, "The encoder"))
+    hardware = luggage.config.torch_settings
     hardware.threads = threads = _threads_each(cluster, workers.count, hardware.threads or 1)
     kind = DistantGenerations if isinstance(arena, Generations) else DistantLeague
-    return kind(arena, trainers, syllabus, workers.count, partial(hired, cluster, workers.count, threads, job))
+    hiring = hired(cluster, workers.count, threads, job)
+    return kind(arena, trainers, syllabus, workers.count, lambda: stack.enter_context(hiring))
 
 
 def _shared_out(config: Config, settings: BehaviorSettings) -> dict[str, tuple[int, int]]:

@@ -36,12 +36,10 @@ class _Noticeboard(Store):
             self.get(key)
 
 
-def work(foreman: Any) -> None:
+def work(foreman: Any, job: bytes) -> None:
     """It raises only if a peer is lost, and then Ray Train starts all again. Any other error would recur."""
     rank, count = get_context().get_world_rank(), get_context().get_world_size()
     attempt = broadcast_from_rank_zero(uuid.uuid4().hex)
-    if not (job := ray.get(foreman.job.remote())):
-        return
     peers = Peers(_Noticeboard(foreman, attempt), rank, count, ray.util.get_node_ip_address())
     try:
         with ExitStack() as stack:
@@ -50,7 +48,7 @@ def work(foreman: Any) -> None:
             while order := ray.get(foreman.report.remote(attempt, rank, pickle.dumps(reply, protocol=5))):
                 reply = shift.carry_out(pickle.loads(order))
     except PeerLostError:
-        if ray.get(foreman.job.remote()):
+        if not ray.get(foreman.is_dismissed.remote()):
             raise
     except Exception as error:
         ray.get(foreman.report.remote(attempt, rank, pickle.dumps(_portable(error)), is_error=True))
