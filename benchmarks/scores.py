@@ -14,7 +14,7 @@ from reporting import print_table
 import playfield
 from playfield.formats.models import load_model
 from playfield.games.chase.game import Chase
-from playfield.run.folder import RunFolder
+from playfield.run.folder import RunFolder, file_name
 from playfield.run.stored import kept_checkpoints
 from playfield.run.training import TrainedRun
 
@@ -26,6 +26,11 @@ CONTESTS = 2000  # episodes for each pair in chase
 def reward(run: TrainedRun, start: float) -> Figures:
     (test,) = run.test.behaviors.values()
     return {"Test reward": f"{test.reward_mean:.1f}"}
+
+
+def against_chance(run: TrainedRun, start: float) -> Figures:
+    trained, random = run.test.score, playfield.evaluate("random", env=run.config.game.env).score
+    return {"Test reward": f"{trained.reward_mean:.4g}", "Random play": f"{random.reward_mean:.4g}", "Steps": run.steps}
 
 
 def racer(run: TrainedRun, start: float) -> Figures:
@@ -132,30 +137,32 @@ RECIPES = {
     "wish-architecture": wish("hyperparameters.architecture_rate=0.2"),
     "wish-budget": wish("hyperparameters.architecture_rate=0.2", "hyperparameters.operation_budget=150000"),
     **{name: Recipe([name], tower) for name in ("tower", "tower-imitate", "tower-original")},
-    "cartpole": Recipe(["gym:CartPole-v1"], reward),
-    "pendulum": Recipe(["gym:Pendulum-v1"], reward),
+    "mountain-car-continuous": Recipe(["gym:MountainCarContinuous-v0"], against_chance, ("noise_steps=30",)),
 }
 
 
 def try_recipe(recipe: Recipe, seed: int, results: Path, changes: list[str]) -> Figures:
     start, folder, settings = time.time(), None, [*recipe.settings, *changes]
     for target in recipe.targets:
-        run = playfield.train(target, seed=seed, results_dir=results, initialize_from=folder, settings=settings)
+        run = playfield.train(
+            target, seed=seed, results_dir=results, initialize_from=folder, settings=settings, progress=False
+        )
         folder = run.folder
     return {"Seconds": f"{time.time() - start:.1f}"} | recipe.measure(run, start)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipes", nargs="+", choices=RECIPES)
+    parser.add_argument("recipes", nargs="+", metavar="RECIPE", help=f"gym:ID, or one of {', '.join(RECIPES)}")
     parser.add_argument("--seeds", type=lambda text: [int(seed) for seed in text.split(",")], default=[1, 2, 3, 4, 5])
     parser.add_argument("--results-dir", type=Path, help="where to keep the runs")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as for `playfield train`")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         for name in options.recipes:
-            results = (options.results_dir or Path(temporary)) / name
-            columns = [try_recipe(RECIPES[name], seed, results, options.set) for seed in options.seeds]
+            recipe = RECIPES.get(name, Recipe([name], against_chance))
+            results = (options.results_dir or Path(temporary)) / file_name(name)
+            columns = [try_recipe(recipe, seed, results, options.set) for seed in options.seeds]
             rows = [(figure, *(column[figure] for column in columns)) for figure in columns[0]]
             print_table((name, *(f"Seed {seed}" for seed in options.seeds)), rows)
 

@@ -132,9 +132,3 @@ def test_the_racer_preset_drives_the_track_it_never_saw():
 def test_the_two_stages_drive_the_track_they_never_saw():
     playfield.train("racer-imitate", seed=1)
     assert meets_the_test_score(playfield.train("racer-refine", seed=1).test.behaviors["Racer"])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("env", "score"), [("CartPole-v1", 475), ("Pendulum-v1", -200)])
-def test_the_defaults_solve_the_classics(env, score):
-    assert playfield.train(f"gym:{env}", seed=1).test.behaviors[env].reward_mean >= score

@@ -25,7 +25,12 @@ def curve(folder):
 
 @pytest.mark.parametrize(
     "setting",
-    ["hyperparameters.shared_critic=true", "hyperparameters.shared_critic=false", "torch_settings.precision=bf16"],
+    [
+        "hyperparameters.shared_critic=true",
+        "hyperparameters.shared_critic=false",
+        "torch_settings.precision=bf16",
+        "noise_steps=8",
+    ],
 )
 def test_ctrl_c_saves_and_the_resumed_run_equals_an_unbroken_one(setting, monkeypatch):
     unbroken = train_tiny(setting, run_id="unbroken")
