@@ -11,9 +11,8 @@ from pathlib import Path
 
 BENCHMARKS = Path(__file__).resolve().parent
 
-# What PufferLib's trainer imports, within its own bounds. Its online loggers are left out, and so is its `numpy<2`,
-# which has no build for this Python.
-_PUFFERLIB_NEEDS = ["gymnasium==0.29.1", "gym==0.23.0", "heavyball<2", "psutil", "pyro-ppl", "rich_argparse"]
+# What PufferLib's trainer imports, less its online loggers. The NumPy and Gym that it names are too old for Python.
+_PUFFERLIB_NEEDS = ["gymnasium==0.29.1", "gym==0.26.2", "heavyball<2", "psutil", "pyro-ppl", "rich_argparse"]
 _PUFFERLIB_BUILD = {"NO_OCEAN": "1", "PYTHONPATH": str(BENCHMARKS / "peers" / "pufferlib_build")}
 _PIP_CALLS: dict[str, list[tuple[list[str], dict[str, str]]]] = {
     "pufferlib": [
