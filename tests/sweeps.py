@@ -17,6 +17,7 @@ class Match(kit.Game):
         prize: float = 1
         senses: int = 1
         fault: str = "none"
+        guests: str = ""  # a folder, in which each of Ray's processes leaves its node's name and its own
 
     fields = [("side", int)]
     actions = [kit.discrete("Side", "Left", "Right")]
@@ -25,9 +26,15 @@ class Match(kit.Game):
     def __init__(self, parameters):
         super().__init__(parameters)
         self.observation_size = parameters.senses
-        if parameters.fault == "dies" and "RAY_JOB_ID" in os.environ:
+        if "RAY_JOB_ID" not in os.environ:
+            return
+        if parameters.guests:
+            import ray
+
+            open(f"{parameters.guests}/{ray.get_runtime_context().get_node_id()}.{os.getpid()}", "w").close()
+        if parameters.fault == "dies":
             os._exit(1)
-        if parameters.fault == "raises" and "RAY_JOB_ID" in os.environ:
+        if parameters.fault == "raises":
             raise ValueError("out of <matches>")
 
     @staticmethod

@@ -39,6 +39,7 @@ def add_command(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from playfield.cli.console import next_steps
+    from playfield.run.sweeps import wording
     from playfield.run.sweeps.sweeping import sweep
 
     given = vars(arguments)
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     resume += ["--address", arguments.address] if arguments.address else []
     report = {"See the trials": ["playfield", "report", result.folder]}
     if not result.winner:
-        print(f"\nStopped and saved, after {len(result.record.trials)} trials.")
+        print(f"\nStopped and saved. {wording.verdict(result.record)}")
         print(next_steps({"Go on": resume, **report}))
         return INTERRUPTED
     train = ["playfield", "train", result.winner, "--run-id", f"{result.folder.name}-winner"]
@@ -58,10 +59,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _summary(result: Sweep) -> str:
+    from playfield.config.explaining import counted
     from playfield.run.sweeps import wording
 
     record = result.record
-    lines = ["", f"On {record.final_seeds} fresh seeds, {wording.aim(record)} (interquartile mean, 95% interval):"]
+    seeds = counted(record.final_seeds, "fresh seed")
+    lines = ["", f"On {seeds}, {wording.aim(record)} (interquartile mean, 95% interval):"]
     for each in result.standings:
         figures = f"{wording.amount(each.estimate.mean, record):>9}  {wording.interval(each, record):<20}"
         lines.append(f"  {each.name:<10}{figures}  {wording.changes(record.original | each.changes, record)}")

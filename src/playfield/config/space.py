@@ -66,7 +66,7 @@ class Choices(BaseModel):
         return show_value(self.values) if has_lists else ",".join(map(show_value, self.values))
 
 
-Values = Range | Choices
+type Values = Range | Choices
 
 
 class Varied(NamedTuple):

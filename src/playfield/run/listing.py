@@ -6,7 +6,7 @@ from typing import Any
 
 from playfield.games import all_games, presets
 from playfield.run.folder import RunFolder, runs_in
-from playfield.run.sweeps.record import SweepFolder, sweeps_in
+from playfield.run.sweeps.folder import SweepFolder, sweeps_in
 from playfield.spec.errors import PlayfieldError
 
 
@@ -21,10 +21,11 @@ def list_all(results_dir: str | os.PathLike[str] = "results") -> dict[str, dict[
 
 
 def _describe_sweep(sweep: SweepFolder) -> str:
+    from playfield.run.sweeps.record import Record
     from playfield.run.sweeps.wording import verdict
 
     try:
-        return verdict(sweep.read())
+        return verdict(Record.read(sweep.file))
     except PlayfieldError as error:
         return str(error)
 

@@ -1,14 +1,19 @@
 import logging
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
+import psutil
 import pytest
+from clusters import family
 from sweeps import RATE, write_match
 
 import playfield
 from playfield.cli.main import main
-from playfield.run.sweeps.record import SweepFolder
+from playfield.run.sweeps.record import Record
 
+RECORD, WINNER = Path("results/match-sweep/sweep.json"), Path("results/match-sweep/winner.yaml")
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_tmp_path")]
 
 
@@ -25,21 +30,22 @@ class InterruptAfter(logging.Handler):
 
 
 def test_two_nodes_sweep_a_users_game_through_failures_and_an_interrupt(two_nodes, capsys, monkeypatch):
+    """With this seed, trials 2 to 4 learn well, 5 and 6 raise, and 7 and 8 learn next to nothing."""
     write_match()
-    command = ["sweep", "match.py", "--address", two_nodes, "--seed", "1", "--trials", "12"]
+    (guests := Path("guests").resolve()).mkdir()
+    command = ["sweep", "match.py", "--address", two_nodes, "--seed", "214", "--param", f"guests={guests}"]
     command += ["--vary", "learning_rate=1e-4..0.1:log", "--vary", "prize=1..50", "--vary", "fault=none,raises,fine"]
     with monkeypatch.context() as patched:
-        patched.setattr(logging.getLogger("playfield"), "handlers", [InterruptAfter(5)])
-        assert main(command) == 130
-    folder = SweepFolder(Path("results/match-sweep"))
-    before = folder.read().trials
-    assert 5 <= len(before) < 12
-    assert not folder.winner.exists()
+        patched.setattr(logging.getLogger("playfield"), "handlers", [InterruptAfter(4)])
+        assert main([*command, "--trials", "10"]) == 130
+    before = Record.read(RECORD).trials
+    assert 4 <= len(before) < 10
+    assert not WINNER.exists()
 
-    assert main([*command, "--resume", "--trials", "20", "--finalists", "2", "--final-seeds", "4"]) == 0
-    record = folder.read()
+    assert main([*command, "--resume", "--trials", "16", "--finalists", "2", "--final-seeds", "4"]) == 0
+    record = Record.read(RECORD)
     assert record.trials[: len(before)] == before
-    assert sorted(trial.number for trial in record.trials) == list(range(1, 21))
+    assert sorted(trial.number for trial in record.trials) == list(range(1, 17))
     assert {trial.ending for trial in record.trials} == {"finished", "stopped", "failed"}
     for trial in record.trials:
         assert ("out of <matches>" in trial.cause) == (trial.changes.get("game.parameters.fault") == "raises")
@@ -48,19 +54,32 @@ def test_two_nodes_sweep_a_users_game_through_failures_and_an_interrupt(two_node
     assert "wins, with" in (printed := capsys.readouterr().out)
     assert "luck" not in printed
     assert {path.name for path in Path("results").rglob("*")} <= {"match-sweep", "sweep.json", "winner.yaml", "lock"}
+    processes = list(guests.iterdir())
+    assert len({process.stem for process in processes}) == 2  # nodes
+    assert len(processes) <= 8  # for 28 runs
 
-    run = playfield.train(folder.winner, seed=1)
+    run = playfield.train(WINNER, seed=1)
     assert playfield.evaluate(run, parameters={"prize": 1}).score.reward_mean > 3.5
 
 
-def test_a_local_sweep_finds_a_quick_way_to_a_score_though_a_process_dies():
+def test_a_killed_local_sweep_goes_on_to_a_quick_way_to_a_score_though_a_process_dies():
+    """With this seed, trial 4 is the one that dies."""
     write_match()
-    vary = {"learning_rate": [0.03, 0.05], "fault": ["none", "dies"]}
-    result = playfield.sweep("match.py", vary=vary, stop_at=3.5, trials=4, finalists=1, final_seeds=2, seed=SEED)
-    died = [trial for trial in result.record.trials if trial.ending == "failed"]
-    assert died
-    assert all("process died" in trial.cause for trial in died)
+    command = [sys.executable, "-m", "playfield", "sweep", "match.py", "--seed", "112", "--stop-at", "3.5"]
+    command += ["--vary", "learning_rate=0.03,0.05", "--vary", "fault=none,dies", "--trials", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any("The original got only to" in line for line in process.stderr)
+        ray_processes = family(process.pid)[1:]
+        process.kill()
+    psutil.wait_procs(ray_processes, timeout=3)
+    assert [each for each in ray_processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []
+    before = Record.read(RECORD).trials
+
+    result = playfield.sweep(RECORD.parent, resume=True, trials=4, finalists=1, final_seeds=2)
+    assert result.record.trials[: len(before)] == before != []
+    (died,) = [trial for trial in result.record.trials if trial.ending == "failed"]
+    assert "process died" in died.cause
     winner, original = result.standings
-    assert winner.changes[RATE] >= 0.03
+    assert winner.changes[RATE] == 0.05
     assert 0 < winner.estimate.mean < original.estimate.mean == float("inf")
     assert all(trial.curve[-1].steps < 8192 for trial in result.record.finals if trial.number == winner.number)

@@ -9,11 +9,12 @@ from playfield.config.space import Choices
 from playfield.run.sweeps.agenda import Agenda
 from playfield.run.sweeps.ranking import standings
 from playfield.run.sweeps.record import Point
-from playfield.run.sweeps.trial import Examiner, Rules
+from playfield.run.sweeps.stopping import Rules, remember, result_at, stopping_rule
+from playfield.run.sweeps.trial import Examiner
 
 
 def agenda_of(record):
-    return Agenda(record, lambda _: None, slots=2, began=time.monotonic())
+    return Agenda(record, lambda: None, slots=2, began=time.monotonic())
 
 
 def end(agenda, order, took=0):
@@ -48,8 +49,8 @@ def test_finalists_wait_for_the_last_trial_while_the_original_fills_in():
     assert agenda.has_more
     end(agenda, slow)
     assert len(list(iter(agenda.next, None))) == 2
-    assert not (agenda.has_more)
-    assert not (agenda.record.is_finished)
+    assert not agenda.has_more
+    assert not agenda.record.is_finished
 
 
 def test_resuming_makes_up_for_lost_trials_and_repeats_nothing():
@@ -82,6 +83,16 @@ def test_it_gives_up_at_once_only_if_the_first_trials_fail_alike(causes, trials)
     assert (len(agenda.record.trials), agenda.is_hopeless, agenda.record.finals) == (trials, True, [])
 
 
+def test_quick_failures_end_nothing_while_the_original_still_trains():
+    agenda = agenda_of(made_up(most_trials=8))
+    original = agenda.next()
+    while order := agenda.next():
+        agenda.finish(order.trial.model_copy(update={"cause": "the same"}))
+    assert (len(agenda.record.trials), agenda.is_hopeless) == (7, False)
+    end(agenda, original)
+    assert agenda.next().trial.is_final
+
+
 def test_a_trials_time_leaves_out_compiling_and_evaluation(monkeypatch):
     now, points, stops = [0.0], [], []
 
@@ -101,8 +112,6 @@ def test_a_trials_time_leaves_out_compiling_and_evaluation(monkeypatch):
 
 @pytest.mark.slow
 def test_early_stopping_is_fair_to_trials_of_other_lengths():
-    from playfield.run.sweeps.tuning import remember, result_at, stopping_rule
-
     def decision(stop_at, point):
         """Beside three trials that took 8 s to climb steadily to 80."""
         scheduler, rules = stopping_rule(), Rules(stop_at, 1, [])

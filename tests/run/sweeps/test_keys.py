@@ -9,8 +9,9 @@ from playfield.games import presets
 from playfield.run.request import Request
 from playfield.run.sweeps.default_space import default_space
 from playfield.run.sweeps.keys import own_values, settle_space
-from playfield.run.sweeps.record import SweepFolder
 from playfield.run.sweeps.variants import changed, original_of, trial_config
+
+SPACES = Path(__file__).parents[3] / "benchmarks/spaces"
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +71,7 @@ def test_mistakes_are_refused_before_ray_starts_and_leave_nothing(options, probl
 
 def test_a_sweep_is_neither_overwritten_nor_resumed_with_another_aim_nor_trusted():
     record = made_up(document={"game": {"env": str(Path("other.py").resolve())}})
-    SweepFolder(Path("results/mine")).write(record)
+    record.write(Path("results/mine/sweep.json"))
     Path("other.py").write_text("open('sprung', 'w').close()", "utf-8")
     with pytest.raises(playfield.PlayfieldError, match="already exists"):
         playfield.sweep("match.py", run_id="mine")
@@ -94,9 +95,7 @@ def test_the_default_space_is_possible_and_surrounds_the_config(trainer):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "file", (Path(__file__).parents[3] / "benchmarks/spaces").iterdir(), ids=lambda file: file.stem
-)
+@pytest.mark.parametrize("file", sorted(SPACES.iterdir()), ids=lambda file: file.stem)
 def test_the_benchmarks_spaces_surround_their_presets(file):
     assert file.stem in presets()
     document = original_of(Request(file.stem))[1]

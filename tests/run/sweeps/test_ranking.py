@@ -1,18 +1,13 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 from sweeps import RATE, made_up, trial
 
-import playfield
 from playfield.run.reports.intervals import interquartile_mean
 from playfield.run.sweeps.ranking import finalists, ranked, standings
-from playfield.run.sweeps.record import SweepFolder
 from playfield.run.sweeps.wording import verdict
-
-FIXTURE = Path(__file__).parents[2] / "fixtures/sweep-format-1"
 
 
 def numbers(trials):
@@ -78,24 +73,3 @@ def test_the_winner_comes_from_fresh_seeds_and_not_from_the_search():
 def test_a_time_is_won_only_by_getting_there_on_most_seeds(original, other, words):
     record = made_up([trial(1, "finished", 1), trial(2, "reached", 10)], stop_at=10)
     assert words in verdict(with_finals(record, {1: original, 2: other}))
-
-
-def test_a_sweep_of_the_first_format_is_listed_and_reported(tmp_path):
-    assert playfield.list_all(FIXTURE.parent)["sweeps"] == {str(FIXTURE): verdict(SweepFolder(FIXTURE).read())}
-    page = playfield.report(FIXTURE.name, results_dir=FIXTURE.parent, output=tmp_path / "a.html").path.read_text(
-        "utf-8"
-    )
-    assert "Trial 2 wins, with 3.5 against the original&#39;s 2." in page
-    assert "out of &lt;matches&gt;" in page
-    assert page.count("<img") == 3
-    with pytest.raises(playfield.PlayfieldError, match="Report it alone"):
-        playfield.report([FIXTURE, "other"], output=tmp_path / "a.html")
-
-
-@pytest.mark.parametrize(
-    ("text", "problem"), [('{"format": 2}', "newer Playfield"), ('{"format": 1}', "damaged"), ("[", "damaged")]
-)
-def test_a_record_that_cant_be_read_says_why(tmp_path, text, problem):
-    (tmp_path / "a").mkdir()
-    (tmp_path / "a/sweep.json").write_text(text, "utf-8")
-    assert problem in playfield.list_all(tmp_path)["sweeps"][str(tmp_path / "a")]

@@ -23,7 +23,7 @@ from playfield.run.reports.generations import History, generation_at, read_histo
 from playfield.run.reports.groups import Group, Run, group_runs
 from playfield.run.reports.setting import Setting
 from playfield.run.stored import Checkpoint, find_runs, kept_checkpoints
-from playfield.run.sweeps.record import SweepFolder, find_sweep
+from playfield.run.sweeps.folder import SweepFolder, find_sweep
 from playfield.run.tournaments import Tournament, check_play, tournament
 from playfield.spec.errors import PlayfieldError
 

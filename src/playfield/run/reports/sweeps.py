@@ -9,8 +9,9 @@ from playfield.config.space import Choices, is_number, show_value
 from playfield.run.charts import COLOURS, Dot, Scale, dot_chart
 from playfield.run.reports.page import fill_template
 from playfield.run.sweeps import wording
+from playfield.run.sweeps.folder import SweepFolder
 from playfield.run.sweeps.ranking import finalists, ranked, score_of, seconds_of, standings
-from playfield.run.sweeps.record import ORIGINAL, Record, SweepFolder, Trial
+from playfield.run.sweeps.record import ORIGINAL, Record, Trial
 
 KINDS = {"original": COLOURS[1], "finalist": COLOURS[2], "other": COLOURS[0]}
 _LONGEST_LABEL = 14
@@ -76,6 +77,6 @@ class _Page:
 
 
 def render_sweep(folder: SweepFolder) -> bytes:
-    page = _Page(folder.read())
+    page = _Page(Record.read(folder.file))
     context = {"name": folder.path.resolve().name, "kinds": KINDS, "words": wording, "show": show_value}
     return fill_template("sweep.html", page=page, record=page.record, original=ORIGINAL, **context)

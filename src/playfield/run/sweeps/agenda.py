@@ -21,7 +21,7 @@ ALIKE_FAILURES = 4  # that end a sweep in which nothing has worked
 _MOST_FAILURES = 50  # of any kind
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Order:
     trial: Trial
     config: Config
@@ -30,7 +30,7 @@ class Order:
 class Agenda:
     """The search, then the original on fresh seeds, which fills the wait for its last trials, then the finalists."""
 
-    def __init__(self, record: Record, save: Callable[[Record], None], slots: int, began: float) -> None:
+    def __init__(self, record: Record, save: Callable[[], None], slots: int, began: float) -> None:
         """`slots` trials train at once. `began` is when this sitting did, by `time.monotonic`."""
         self.record, self._save, self._slots, self._zero = record, save, slots, began - record.seconds
         self._under_way: dict[tuple[int, int], Trial] = {}
@@ -77,7 +77,7 @@ class Agenda:
     def save(self) -> None:
         self.record.is_finished = self._has_a_result and not (self.has_more or self._under_way)
         self.record.seconds = self.seconds
-        self._save(self.record)
+        self._save()
 
     @property
     def _has_a_result(self) -> bool:

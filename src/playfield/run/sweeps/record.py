@@ -1,20 +1,13 @@
-"""All that a sweep knows, and the one JSON file that keeps it."""
+"""All that a sweep knows, as the one JSON file that keeps it."""
 
-import itertools
 import json
-import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from playfield.config.space import Values
-from playfield.formats.files import write_file, writing
-from playfield.run.folder import RunFolder
+from playfield.formats.files import write_file
 from playfield.spec.errors import PlayfieldError
 
 FORMAT = 1
@@ -73,6 +66,21 @@ class Record(BaseModel):
     trials: list[Trial] = []  # both in the order in which they ended
     finals: list[Trial] = []
 
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            data = json.loads(file.read_bytes())
+            if data["format"] > FORMAT:
+                raise PlayfieldError(f"{file} was written by a newer Playfield. Upgrade to read it.")
+            return cls.model_validate(data)
+        except OSError as error:
+            raise PlayfieldError(f"Can't read {file}: {error.strerror or error}.") from error
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise PlayfieldError(f"{file} is damaged.") from error
+
+    def write(self, file: Path) -> None:
+        write_file(file, json.dumps(self.model_dump()) + "\n")
+
     @property
     def env(self) -> str:
         return self.document["game"]["env"]
@@ -93,78 +101,3 @@ class Record(BaseModel):
         if not (isinstance(game := self.document.get("game"), dict) and isinstance(game.get("env"), str)):
             raise ValueError("names no game")
         return self
-
-
-@dataclass(frozen=True)
-class SweepFolder:
-    path: Path
-
-    @property
-    def file(self) -> Path:
-        return self.path / "sweep.json"
-
-    @property
-    def winner(self) -> Path:
-        return self.path / "winner.yaml"
-
-    def is_sweep(self) -> bool:
-        return os.path.isfile(self.file)  # noqa: PTH113  (`Path.is_file` may raise)
-
-    def read(self) -> Record:
-        try:
-            data = json.loads(self.file.read_bytes())
-            if data["format"] > FORMAT:
-                raise PlayfieldError(f"{self.file} was written by a newer Playfield. Upgrade to read it.")
-            return Record.model_validate(data)
-        except OSError as error:
-            raise PlayfieldError(f"Can't read {self.file}: {error.strerror or error}.") from error
-        except (ValidationError, ValueError, KeyError, TypeError, RecursionError) as error:
-            raise PlayfieldError(f"{self.file} is damaged.") from error
-
-    def write(self, record: Record) -> None:
-        write_file(self.file, json.dumps(record.model_dump()) + "\n")
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        import filelock
-
-        with writing(self.path):
-            try:
-                lock = filelock.FileLock(self.path / "lock").acquire(blocking=False)
-            except filelock.Timeout:
-                raise PlayfieldError(f"Another process is running the sweep {self.path}.") from None
-        with lock:
-            yield
-
-
-def require_free(results_dir: Path, name: str) -> None:
-    if (path := RunFolder.named(results_dir, name).path).exists():
-        raise PlayfieldError(f"{path} already exists. Use --resume to continue it, or another --run-id.")
-
-
-def claim_sweep(results_dir: Path, name: str) -> SweepFolder:
-    """A new folder. A taken name becomes name-2, name-3..."""
-    paths = (results_dir / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
-    with writing(results_dir / name):
-        (results_dir / name).parent.mkdir(parents=True, exist_ok=True)
-        while True:
-            with suppress(FileExistsError):
-                (path := next(paths)).mkdir()
-                return SweepFolder(path)
-
-
-def sweeps_in(results_dir: Path) -> list[SweepFolder]:
-    """Oldest first."""
-    files = (file for depth in ("*", "*/*") for file in results_dir.glob(f"{depth}/sweep.json"))
-    return [SweepFolder(file.parent) for file in sorted(files, key=lambda file: file.stat().st_mtime_ns)]
-
-
-def find_sweep(name: str, results_dir: Path) -> SweepFolder | None:
-    """By its folder or its id."""
-    return next((each for each in map(SweepFolder, (Path(name), results_dir / name)) if name and each.is_sweep()), None)
-
-
-def latest_sweep(results_dir: Path, name: str) -> SweepFolder | None:
-    """Of those that were given `name`, with a number if it was taken."""
-    named = re.compile(rf"{re.escape(name)}(-\d+)?")
-    return next((each for each in reversed(sweeps_in(results_dir)) if named.fullmatch(each.path.name)), None)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,10 @@ from playfield.run.progress import showing_messages
 from playfield.run.request import Request
 from playfield.run.sweeps import wording
 from playfield.run.sweeps.default_space import default_space
+from playfield.run.sweeps.folder import SweepFolder, claim_sweep, find_sweep, latest_sweep, require_free
 from playfield.run.sweeps.keys import own_values, settle_space
 from playfield.run.sweeps.ranking import Standing, standings
-from playfield.run.sweeps.record import Record, SweepFolder, claim_sweep, find_sweep, latest_sweep, require_free
+from playfield.run.sweeps.record import Record
 from playfield.run.sweeps.variants import changed, original_of
 from playfield.spec.errors import PlayfieldError
 
@@ -165,7 +167,7 @@ def _resumed_folder(request: Request, run_id: str | None, results: Path) -> Swee
 
 
 def _resumed(folder: SweepFolder, request: Request, asked: Mapping[str, Any]) -> Record:
-    record = folder.read()
+    record = Record.read(folder.file)
     for flag, value in asked.items():
         if record.asked.get(flag) != value:
             raise PlayfieldError(f"{flag} differs from what {folder.path} began with. Drop it, or start another sweep.")
@@ -203,7 +205,7 @@ def _see_through(record: Record, folder: SweepFolder, resources: dict[str, int],
         from playfield.run.sweeps.agenda import Agenda
         from playfield.run.sweeps.tuning import carry_out
 
-        agenda = Agenda(record, folder.write, slots, began)
+        agenda = Agenda(record, partial(record.write, folder.file), slots, began)
         agenda.save()
         keys = "".join(f"\n  {key}={values}" for key, values in record.space.items())
         logger.info(

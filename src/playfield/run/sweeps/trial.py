@@ -4,7 +4,6 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from playfield.config.reading import load_config
 from playfield.config.schema import Config
@@ -15,6 +14,7 @@ from playfield.run.first_stage import first_stage_settings
 from playfield.run.hardware import one_torch_thread
 from playfield.run.scores import VALIDATION_LEVELS, Exam, unseen
 from playfield.run.sweeps.record import Point
+from playfield.run.sweeps.stopping import Rules
 from playfield.run.sweeps.variants import VALIDATION
 from playfield.run.trainers import seed_for
 from playfield.run.training import train
@@ -25,17 +25,6 @@ _NOTHING_KEPT = {"summary_freq": _NEVER, "checkpoint_interval": _NEVER, "even_ch
 # The shares of `max_steps` after which a trial is scored. A time needs more of them, and may be very short.
 _FOR_A_SCORE = [eighth / 8 for eighth in range(2, 8)]
 _FOR_A_TIME = [share / 64 for share in (1, 2, 3, 4, 6, *range(8, 64, 4))]
-
-
-class Rules(NamedTuple):
-    """What a sweep's trials have in common."""
-
-    stop_at: float | None
-    cores: int
-    unscored: Sequence[str]
-
-    def is_reached(self, point: Point) -> bool:
-        return self.stop_at is not None and point.score >= self.stop_at
 
 
 def run_trial(config: Config, seed: int, rules: Rules, report: Callable[[Point], None]) -> None:

@@ -15,7 +15,7 @@ from playfield.run.request import Request, find_source, spelt_out
 from playfield.run.sweeps.record import Record
 from playfield.spec.errors import PlayfieldError
 
-Document = dict[str, Any]
+type Document = dict[str, Any]
 PARAMETER = "game.parameters."
 VALIDATION = "validation"
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from playfield.config.explaining import counted
 from playfield.config.space import show_value
 from playfield.run.sweeps.ranking import Standing, score_of, standings
 from playfield.run.sweeps.record import ORIGINAL, Record, Trial
@@ -55,7 +56,7 @@ def news(trial: Trial, record: Record) -> str:
 
 def verdict(record: Record) -> str:
     if not (judged := standings(record)):
-        return f"Unfinished, after {len(record.trials)} trials."
+        return f"Unfinished, after {counted(len(record.trials), 'trial')}."
     winner, original = judged[0], next(each for each in judged if each.number == ORIGINAL)
     own, before = (amount(each.estimate.mean, record) for each in (winner, original))
     if own == "failed":
