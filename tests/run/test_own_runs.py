@@ -18,6 +18,8 @@ from playfield.viewer.programme import CHOSEN, Entry, default_model
 from playfield.viewer.requests import Choice
 from playfield.viewer.staging import Staging
 
+TEAMS = 'kit.Player("Guess", team=0), kit.Player("Guess", team=1)'
+
 
 @pytest.fixture(autouse=True)
 def project(in_tmp_path):
@@ -49,6 +51,19 @@ def test_the_file_stands_for_its_latest_run(run):
     playfield.train("my games/guess.py", parameters={"prize": 5})
     assert reward("my games/guess.py") == 4 * 5
     assert reward(write("other.py")) == 4 * 1  # played by chance, having no run
+
+
+def test_the_file_stands_for_its_latest_run_as_an_opponent_too():
+    edit("my games/guess.py", "max_episode_steps = 4", f"max_episode_steps = 4\n    players = {TEAMS}")
+    playfield.train("my games/guess.py")
+    against = playfield.evaluate("random", against="my games/guess.py", episodes=2).against
+    assert Path(against).is_relative_to(Path("results", "guess"))
+
+
+@pytest.mark.parametrize("use", [playfield.evaluate, playfield.load])
+def test_a_negative_seed_is_refused(use, run):
+    with pytest.raises(PlayfieldError, match="seed must be 0 or more"):
+        use(run, seed=-1)
 
 
 def test_a_resumed_run_reads_the_preset_again(run):

@@ -23,6 +23,7 @@ from playfield.learn.collector import Actor
 from playfield.nets.policy import Policy
 from playfield.run.choosing import choose_game, model_and_game
 from playfield.run.players import Player, load_player
+from playfield.run.scores import check_seed
 from playfield.spec.behavior import BehaviorSpec, Sensor
 from playfield.spec.errors import PlayfieldError, suggest
 from playfield.spec.steps import Array, Decisions, Endings, Step
@@ -132,6 +133,7 @@ def load(
 
     An outside environment, by default the model's own, is opened once with `parameters` to read its spaces.
     """
+    check_seed(seed)
     model, named = model_and_game(model, None if env is None else name_of(env))
     player = load_player(model)
     if not player.behaviors:

@@ -105,7 +105,7 @@ def evaluate(
     """
     model, env = model_and_game(model, None if env is None else name_of(env))
     player = load_player(model)
-    opponent = None if against is None else load_player(os.fspath(against))
+    opponent = None if against is None else load_player(model_and_game(against, None)[0])
     if behavior is not None and opponent is None:
         raise PlayfieldError("--behavior chooses a side in a match. Name the other side's model with --against.")
     named, build = (None, None) if env is None else resolve_env(env)

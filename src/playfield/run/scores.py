@@ -73,6 +73,11 @@ def check_episodes(episodes: int) -> None:
         raise PlayfieldError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes}.")
 
 
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise PlayfieldError(f"seed must be 0 or more, not {seed}.")
+
+
 class Exam:
     """Episodes that every candidate plays from the same starts.
 
@@ -90,6 +95,7 @@ class Exam:
         sensing: Sensing | None = None,
     ) -> None:
         check_episodes(episodes)
+        check_seed(seed)
         rounds = math.ceil(episodes / _MOST_AT_ONCE[is_compiled(env)])
         count = math.ceil(episodes / rounds)  # as even as can be, since games that are done play on for nothing
         self.env: Environment = open_environment(env, count, parameters, sensing, threads=threads, locate=locate)
