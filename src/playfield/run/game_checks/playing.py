@@ -110,7 +110,7 @@ def _report_endless(batch: GameBatch, name: str, count: int, findings: Findings)
         player = "a player that holds its actions" if name == "stubborn" else f"the {name} player"
         problem = f"With {player}, {count} of {batch.count} episodes hadn't ended after {LONGEST:,} steps."
         report = findings.warn if name == "scripted" else findings.error  # a good player may earn its time
-        report(place_of(batch.game.step), f"{problem} Evaluation would wait for ever. {_TIME_LIMIT}")
+        report(place_of(batch.game.step), f"{problem} They can't be scored. {_TIME_LIMIT}")
 
 
 def _summary(game: Game, rewards: Array, lengths: Array, truncated: int) -> list[str]:
