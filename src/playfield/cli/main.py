@@ -3,6 +3,7 @@
 import argparse
 import gc
 import io
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -45,7 +46,12 @@ def main(argv: Sequence[str] | None = None) -> int:
                 from playfield.kit.compiling import uncompiled
 
                 stack.enter_context(uncompiled())
-            return arguments.run(arguments) or 0
+            status = arguments.run(arguments) or 0
+        print(end="", flush=True)  # now, so that a closed pipe is met here
+        return status
+    except BrokenPipeError:  # its reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or leaving would flush it again
+        return 1
     except PlayfieldError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
