@@ -24,7 +24,7 @@ class Episode(NamedTuple):
 def endless(env: str) -> PlayfieldError:
     return PlayfieldError(
         f"An episode of {env} hasn't ended after {MAX_EPISODE_STEPS:,} steps, so it can't be scored. "
-        "Give a Gymnasium environment a limit with --param max_episode_steps=N."
+        "Set max_episode_steps in your game's class, or for Gymnasium add --param max_episode_steps=N."
     )
 
 

@@ -45,7 +45,7 @@ class Luggage:
             places[str(folder)] = _GAME
 
         def take(name: str, path: Path) -> str:
-            if with_files and name not in places and os.path.exists(path):  # noqa: PTH110  (`Path.exists` may raise)
+            if with_files and name not in places and path.exists():
                 place = places[name] = f"{len(places)}/{path.resolve().name}"
                 inside = [each for each in path.rglob("*") if each.is_file() and each.name != "lock"]
                 files.update({f"{place}/{each.relative_to(path).as_posix()}": _read(each) for each in inside})
@@ -101,14 +101,14 @@ def _visit_paths(config: Config, visit: Callable[[str, Path], str], with_starts:
     def parameter(value: Any) -> Any:
         if isinstance(value, list):
             return [parameter(each) for each in value]
-        is_file_name = isinstance(value, str) and Path(value).suffix and not os.path.isdir(value)  # noqa: PTH112
+        is_file_name = isinstance(value, str) and Path(value).suffix and not Path(value).is_dir()
         return visit(value, Path(value)) if is_file_name else value
 
     def start(name: str | None) -> str | None:
         if not (name and with_starts):
             return name
         in_results = Path(config.checkpoint_settings.results_dir, name)
-        return visit(name, in_results if os.path.exists(in_results) else Path(name))  # noqa: PTH110
+        return visit(name, in_results if in_results.exists() else Path(name))
 
     game, saving = config.game, config.checkpoint_settings
     for holder in filter(None, (game, *game.held_out.values(), game.test)):
