@@ -57,6 +57,8 @@ class BatchVecEnv(VecEnv):  # type: ignore[misc]
 class GameVecEnv(BatchVecEnv):
     """An ending's `info` has the game's measures, `terminal_observation` and `TimeLimit.truncated`."""
 
+    metadata: dict[str, Any]
+
     def __init__(self, envs: VectorEnv[Any, Any, Any]) -> None:
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space, envs.render_mode)
         self.envs, self.metadata = envs, {**envs.metadata, **self.metadata}

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 from playfield.run.results import TrainedRun
 from playfield.run.training import train
 from playfield.spec.errors import PlayfieldError
-
-_Options = ParamSpec("_Options")
 
 
 def each_seed(seeds: Iterable[int], *target: Any, **options: Any) -> Iterator[TrainedRun]:
@@ -25,8 +23,8 @@ def each_seed(seeds: Iterable[int], *target: Any, **options: Any) -> Iterator[Tr
 
 
 def _seeds_and_options_of[**Options](
-    _: Callable[_Options, TrainedRun],
-) -> Callable[[Callable[..., list[TrainedRun]]], Callable[Concatenate[Iterable[int], _Options], list[TrainedRun]]]:
+    _: Callable[Options, TrainedRun],
+) -> Callable[[Callable[..., list[TrainedRun]]], Callable[Concatenate[Iterable[int], Options], list[TrainedRun]]]:
     """For type checkers."""
     return lambda function: function
 
