@@ -6,6 +6,7 @@ import pytest
 from sweeps import RATE, made_up, trial
 
 from playfield.config.space import Choices
+from playfield.run.callbacks import Event
 from playfield.run.sweeps.agenda import Agenda
 from playfield.run.sweeps.ranking import standings
 from playfield.run.sweeps.record import Point
@@ -93,7 +94,16 @@ def test_quick_failures_end_nothing_while_the_original_still_trains():
     assert agenda.next().trial.is_final
 
 
-def test_a_trials_time_leaves_out_compiling_and_evaluation(monkeypatch):
+@pytest.mark.parametrize(
+    "updates",
+    [
+        [(100, 30, ["loss"]), (200, 1, ["loss"]), (300, 1, ["loss"]), (400, 1, ["loss"])],
+        [(100, 30, []), (200, 1, []), (300, 20, ["loss"]), (400, 1, ["loss"])],
+        [(100, 30, ["loss"]), (200, 1, ["loss"]), (100, 20, ["loss"]), (200, 1, ["loss"])],
+    ],
+    ids=["plain", "learning begins late", "two stages"],
+)
+def test_a_trials_time_leaves_out_compiling_and_evaluation(monkeypatch, updates):
     now, points, stops = [0.0], [], []
 
     def play(actors):
@@ -103,9 +113,9 @@ def test_a_trials_time_leaves_out_compiling_and_evaluation(monkeypatch):
     monkeypatch.setattr("playfield.run.sweeps.trial.PolicyActor.on_show", lambda *_: None)
     exam = SimpleNamespace(play=play, seed=0, env=SimpleNamespace(behaviors={"a": None}))
     examiner = Examiner(exam, 1600, Rules(2, 1, []), points.append, lambda: now[0])
-    for steps, seconds in [(100, 30), (200, 1), (300, 1), (400, 1)]:
+    for steps, seconds, tags in updates:
         now[0] += seconds
-        examiner.hear(SimpleNamespace(kind="update", behavior="a", steps=steps, policy=0, stop=lambda: stops.append(1)))
+        examiner.hear(Event("update", "a", steps, None, dict.fromkeys(tags, 0), None, lambda: stops.append(1)))
     examiner.finish()
     assert (points, stops) == ([(200, 0.125, 2, 0), (300, 0.1875, 3, 1), (400, 0.25, 4, 2)], [1])
 

@@ -47,7 +47,8 @@ def run_trial(config: Config, seed: int, rules: Rules, report: Callable[[Point],
 class Examiner:
     """Keeps the time of training alone.
 
-    The clock starts after the first update, when all is compiled, and the steps before count at the later ones' pace.
+    An update in which code runs for the first time includes compiling it, so its steps count at the others' pace.
+    That is each stage's first, and any that brings a new statistic: SAC begins to learn some way in.
     """
 
     def __init__(
@@ -57,19 +58,21 @@ class Examiner:
         self._shares = _FOR_A_SCORE if rules.stop_at is None else _FOR_A_TIME
         self._policies: dict[str, Policy] = {}
         self._heard_at: dict[str, int] = {}
-        self._steps = self._untimed_steps = self._examined_at = 0
-        self._untimed_seconds, self._seconds, self._resumed = 0.0, 0.0, clock()
+        self._tags: dict[str, set[str]] = {}
+        self._steps = self._timed_steps = self._examined_at = 0
+        self._seconds, self._timed_seconds, self._resumed = 0.0, 0.0, clock()
 
     def hear(self, event: Event) -> None:
         if event.kind != "update":
             return
-        self._seconds += self._clock() - self._resumed
-        is_first, before = event.behavior not in self._policies, self._heard_at.get(event.behavior, 0)
-        self._steps += event.steps - before if event.steps > before else event.steps  # a second stage starts from 0
-        self._policies[event.behavior], self._heard_at[event.behavior] = event.policy, event.steps
-        if is_first:
-            self._untimed_steps, self._untimed_seconds = self._steps, self._seconds
-        elif self._is_due() and self._rules.is_reached(self._examine(min(self._steps / self._budget, 1))):
+        seconds, name = self._clock() - self._resumed, event.behavior
+        is_first = event.steps <= self._heard_at.get(name, math.inf)  # a second stage starts from 0
+        steps = event.steps if is_first else event.steps - self._heard_at[name]
+        self._steps, self._seconds = self._steps + steps, self._seconds + seconds
+        if not is_first and event.statistics.keys() <= self._tags[name]:
+            self._timed_steps, self._timed_seconds = self._timed_steps + steps, self._timed_seconds + seconds
+        self._policies[name], self._heard_at[name], self._tags[name] = event.policy, event.steps, set(event.statistics)
+        if self._is_due() and self._rules.is_reached(self._examine(min(self._steps / self._budget, 1))):
             event.stop()
         self._resumed = self._clock()
 
@@ -81,7 +84,7 @@ class Examiner:
 
     def _is_due(self) -> bool:
         has_passed = any(self._examined_at < share * self._budget <= self._steps for share in self._shares)
-        return has_passed and self._policies.keys() == self._exam.env.behaviors.keys()
+        return has_passed and self._timed_steps > 0 and self._policies.keys() == self._exam.env.behaviors.keys()
 
     def _examine(self, share: float) -> Point:
         actors = {name: PolicyActor.on_show(policy, self._exam.seed) for name, policy in self._policies.items()}
@@ -90,8 +93,7 @@ class Examiner:
         ]
         if not math.isfinite(score := sum(rewards) / len(rewards)):
             raise PlayfieldError(f"Its validation score is {score}.")
-        timed_steps, seconds = self._steps - self._untimed_steps, self._seconds - self._untimed_seconds
-        seconds = seconds * self._steps / timed_steps if timed_steps else self._seconds
+        seconds = self._timed_seconds * self._steps / self._timed_steps if self._timed_steps else self._seconds
         self._examined_at = self._steps
         self._report(point := Point(self._steps, share, seconds, score))
         return point
