@@ -96,7 +96,7 @@ def test_workers_are_started_again_only_while_that_gets_work_done():
     async def supervise():
         foreman = Foreman(1, b"job")
         for attempt in "abcde":
-            assert await foreman.enrol(0) == b"job"
+            assert await foreman.enrol(0, None) == b"job"
             ready = asyncio.create_task(foreman.report(attempt, 0, b"ready"))
             assert await foreman.direct("", []) == (attempt, [b"ready"])
             answer = asyncio.create_task(foreman.direct(attempt, [b"order"]))
@@ -104,7 +104,7 @@ def test_workers_are_started_again_only_while_that_gets_work_done():
             waiting = asyncio.create_task(foreman.report(attempt, 0, b"done"))
             assert await answer == (attempt, [b"done"])
             waiting.cancel()
-        assert [await foreman.enrol(0) for _ in range(4)] == [b"job"] * 3 + [None]
+        assert [await foreman.enrol(0, None) for _ in range(4)] == [b"job"] * 3 + [None]
         return pickle.loads((await foreman.direct("e", [b"order"])).replies[0])
 
     error = asyncio.run(supervise())

@@ -166,13 +166,19 @@ def test_a_bug_in_the_game_is_reported_as_usual_and_frees_the_runs_name(two_node
 
 def test_a_node_with_another_playfield_is_named(two_nodes, monkeypatch):
     monkeypatch.setattr(connecting, "__version__", "99")
-    with pytest.raises(playfield.PlayfieldError, match=f"has Playfield {playfield.__version__}, and this machine has 99"):
+    with pytest.raises(
+        playfield.PlayfieldError, match=f"has Playfield {playfield.__version__}, and this machine has 99"
+    ):
         playfield.train("pick.py", workers=2, address=two_nodes)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it signals a process group")
 def test_a_local_ray_is_private_and_quiet_and_leaves_nothing_after_ctrl_c():
-    command = [sys.executable, "-m", "playfield", "train", "pick.py", "--workers", "2", "--max-steps", "1000000000"]
+    command = [sys.executable, "-m", "playfield", "train", "pick.py", "--workers", "2"]
+    stages = (
+        "max_steps: 1000000000\n    first_stage: {max_steps: 300}"  # the first's workers must give their cores back
+    )
+    write("pick.yaml", PPO.replace("max_steps: 8000", stages))
     with Path("console").open("wb") as console:
         run = subprocess.Popen(command, stdout=console, stderr=console, start_new_session=True)
     try:

@@ -70,7 +70,9 @@ def hired(cluster: Cluster, count: int, threads: int, job: object) -> Iterator[C
         yield Crew(foreman)
     finally:
         with suppress(ray.exceptions.RayError):
+            reservation = ray.get(foreman.dismiss.remote(), timeout=_LEAVING_SECONDS)
             if not cluster.is_local:  # there they must delete their own files
-                foreman.dismiss.remote()
                 ray.wait([supervising], timeout=_LEAVING_SECONDS)
             ray.kill(foreman)  # and with it all that it started
+            if reservation:
+                ray.util.remove_placement_group(reservation)

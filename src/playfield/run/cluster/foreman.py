@@ -28,6 +28,7 @@ class News(NamedTuple):
 class Foreman:
     def __init__(self, count: int, job: bytes) -> None:
         self._count, self._job, self._is_dismissed = count, job, False
+        self._reservation: Any = None  # the workers' placement group
         self._fruitless_starts = Counter[int]()  # of each rank
         self._replies: defaultdict[str, dict[int, bytes]] = defaultdict(dict)
         self._orders: defaultdict[tuple[str, int], asyncio.Queue[bytes | None]] = defaultdict(asyncio.Queue)
@@ -53,16 +54,19 @@ class Foreman:
             self._fruitless_starts.clear()
         return news
 
-    async def dismiss(self) -> None:
+    async def dismiss(self) -> Any:
+        """Returns the reservation of their cores, which outlives them if they are killed."""
         self._is_dismissed = True
         for orders in self._orders.values():
             orders.put_nowait(None)
+        return self._reservation
 
     async def is_dismissed(self) -> bool:
         return self._is_dismissed
 
-    async def enrol(self, rank: int) -> bytes | None:
+    async def enrol(self, rank: int, reservation: Any) -> bytes | None:
         """Returns the job, if there still is one."""
+        self._reservation = reservation
         self._fruitless_starts[rank] += 1
         if self._fruitless_starts[rank] > _MOST_FRUITLESS_STARTS:
             self._give_up("The workers keep dying. They may be out of memory, or the game may crash its process.")
@@ -92,11 +96,13 @@ def _fit(foreman: Any, count: int, threads: int) -> None:
     """Without Ray Train's backend for PyTorch, whose TCP store listens on every interface."""
     os.environ.update(_RAY_TRAIN)
     from ray import train
-    from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
+    from ray.train.v2.api import data_parallel_trainer as api
 
+    # That cleaner is a process that outlives the run, and without a dashboard it never finds out that it may leave.
+    api.PlacementGroupCleanerCallback = api.RayTrainCallback
     failures = train.FailureConfig(max_failures=-1, controller_failure_limit=_MOST_MINUTES)
     with tempfile.TemporaryDirectory(prefix="playfield-", ignore_cleanup_errors=True) as unused:
-        DataParallelTrainer(
+        api.DataParallelTrainer(
             partial(_work, foreman),
             scaling_config=train.ScalingConfig(num_workers=count, resources_per_worker={"CPU": threads}),
             run_config=train.RunConfig(storage_path=unused, failure_config=failures),
@@ -106,7 +112,8 @@ def _fit(foreman: Any, count: int, threads: int) -> None:
 def _work(foreman: Any) -> None:
     import ray.train
 
-    if job := ray.get(foreman.enrol.remote(ray.train.get_context().get_world_rank())):
+    rank = ray.train.get_context().get_world_rank()
+    if job := ray.get(foreman.enrol.remote(rank, ray.util.get_current_placement_group())):
         from playfield.run.cluster.worker import work  # only workers import PyTorch
 
         work(foreman, job)
