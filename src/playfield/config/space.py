@@ -116,7 +116,7 @@ def read_file(path: Path) -> Iterator[Varied]:
 
 def _read_values(written: Any, place: str) -> Values:
     if isinstance(written, str) and (match := _RANGE.fullmatch(written)):
-        return _read_range(*match.groups(), place=place)
+        return _read_range(match[1], match[2], match[3], place)
     if isinstance(written, str) and written.startswith("["):
         written, _ = read_yaml(written, lambda _: place)
     elif isinstance(written, str):

@@ -64,7 +64,7 @@ def test_resuming_makes_up_for_lost_trials_and_repeats_nothing():
 def test_a_time_limit_leaves_room_for_the_finals():
     assert len(carry_out(made_up(time_limit=1000, most_trials=5), took=90).trials) == 5  # 11 rounds take 990 s
     record = carry_out(made_up(time_limit=1000, most_trials=5), took=91)
-    assert (len(record.trials), record.is_finished) == (2, True)
+    assert (len(record.trials), record.is_finished) == (3, True)  # the first two, which compile, are no guide
 
 
 def test_an_impossible_combination_is_a_failed_trial():

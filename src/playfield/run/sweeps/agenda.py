@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from playfield.config.schema import Config
 from playfield.run.sweeps import wording
 from playfield.run.sweeps.proposals import propose
-from playfield.run.sweeps.ranking import finalists
+from playfield.run.sweeps.ranking import contenders
 from playfield.run.sweeps.record import ORIGINAL, Record, Trial
 from playfield.run.sweeps.variants import trial_config
 from playfield.spec.errors import PlayfieldError
@@ -93,9 +93,9 @@ class Agenda:
         return self._is_searching
 
     def _seconds_for_finals(self) -> float:
-        """And for the trials that are under way or about to be."""
+        """And for the trials that are under way or about to be. Each process's first is no guide, since it compiles."""
         record = self.record
-        lengths = [trial.took for trial in record.trials if trial.ending in ("finished", "reached")]
+        lengths = [trial.took for trial in record.trials[self._slots :] if trial.ending in ("finished", "reached")]
         return statistics.median(lengths or [0]) * ((record.finalists + 1) * record.final_seeds / self._slots + 1)
 
     def _new_trial(self) -> Trial:
@@ -108,13 +108,13 @@ class Agenda:
     def _owed(self) -> list[Trial]:
         """Seed by seed, so that a change in the machine's load falls on all the finalists."""
         record = self.record
-        contenders = {ORIGINAL: {}} if self._has_a_result else {}
-        if not self._searches():
-            contenders |= {trial.number: trial.changes for trial in finalists(record)}
+        if not self._has_a_result:
+            return []
+        known = {ORIGINAL: {}} if self._searches() else contenders(record)
         begun = {(trial.number, trial.seed) for trial in record.finals} | self._under_way.keys()
         return [
             Trial(number=number, seed=seed, changes=changes, is_final=True)
             for seed in record.fresh_seeds
-            for number, changes in contenders.items()
+            for number, changes in known.items()
             if (number, seed) not in begun
         ]

@@ -42,6 +42,11 @@ def finalists(record: Record) -> list[Trial]:
     return chosen[: record.finalists]
 
 
+def contenders(record: Record) -> dict[int, dict[str, Any]]:
+    """The changes of the original and of each finalist, by number."""
+    return {ORIGINAL: {}, **{trial.number: trial.changes for trial in finalists(record)}}
+
+
 @dataclass(frozen=True)
 class Standing:
     """A finalist or the original, on the fresh seeds."""
@@ -67,8 +72,8 @@ def standings(record: Record) -> list[Standing]:
     """The winner first, and the original before any that ties with it. There are none until the sweep has finished."""
     if not record.is_finished:
         return []
-    contenders = {ORIGINAL: {}} | {trial.number: trial.changes for trial in finalists(record)}
-    runs = {n: [t for t in record.finals if t.number == n and t.seed in record.fresh_seeds] for n in contenders}
+    changes = contenders(record)
+    runs = {n: [t for t in record.finals if t.number == n and t.seed in record.fresh_seeds] for n in changes}
     sign = 1 if record.stop_at is None else -1
 
     def values(number: int) -> list[float]:
@@ -78,7 +83,7 @@ def standings(record: Record) -> list[Standing]:
         own, original = (sign * resampled_means(values(each), seed) for seed, each in enumerate((number, ORIGINAL)))
         wins = float(np.mean(own > original) + np.mean(own == original) / 2)
         score = interquartile_mean([score_of(run, record) for run in runs[number]]).mean
-        return Standing(number, contenders[number], values(number), interquartile_mean(values(number)), score, wins)
+        return Standing(number, changes[number], values(number), interquartile_mean(values(number)), score, wins)
 
-    judged = map(standing, contenders if all(runs.values()) else ())
+    judged = map(standing, changes if all(runs.values()) else ())
     return sorted(judged, key=lambda each: (-sign * each.estimate.mean, -each.score))

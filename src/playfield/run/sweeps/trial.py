@@ -4,6 +4,7 @@ import math
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from playfield.config.reading import load_config
 from playfield.config.schema import Config
@@ -39,8 +40,8 @@ def run_trial(config: Config, seed: int, rules: Rules, report: Callable[[Point],
     clock = time.thread_time if rules.cores == 1 and hardware.device == "cpu" else time.perf_counter
     with exam.env, one_torch_thread(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         examiner = Examiner(exam, _budget(config, list(exam.env.behaviors)), rules, report, clock)
-        options = {"results_dir": folder, "run_id": "trial"}
-        train(config.model_dump(), env=env, settings=_NOTHING_KEPT, callback=examiner.hear, progress=False, **options)
+        options: dict[str, Any] = {"results_dir": folder, "run_id": "trial", "settings": _NOTHING_KEPT}
+        train(config.model_dump(), env=env, callback=examiner.hear, progress=False, **options)
         examiner.finish()
 
 
