@@ -109,7 +109,7 @@ def _frame(picture: Array, kind: _Format) -> VideoFrame:
     from av import VideoFrame
 
     if kind.pixel_format == "pal8":
-        return VideoFrame.from_ndarray(_with_palette(picture), "pal8")  # type: ignore[arg-type]
+        return VideoFrame.from_ndarray(_with_palette(picture), "pal8")
     height, width, _ = picture.shape
     if not kind.is_animation and (height % 2 or width % 2):  # H.264 stores colour for squares of 2 x 2
         picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), "edge")

@@ -43,6 +43,7 @@ def default_config(env: str, evolves: bool = False, parameters: Mapping[str, Any
     if evolves:
         return {"game": game, "default_settings": _EVOLUTION}
     behaviors: Mapping[str, BehaviorSpec]
+    time_limit: int | None
     if is_compiled(env):
         loaded = load_game(env, parameters or {})
         behaviors, time_limit, pace, agents = loaded.behaviors(), loaded.max_episode_steps, _COMPILED, 1
@@ -78,7 +79,8 @@ def _ppo(behaviors: Mapping[str, BehaviorSpec], pace: Pace, time_limit: int | No
         own |= {"learning_rate": 0.002, "batch_size": buffer_size // 4, "num_epoch": pace.num_epoch * 3 // 2}
     else:
         own |= {"optimizer": "muon", "momentum": 0.8, "learning_rate": 0.01 if pace is _COMPILED else 0.003}
-    network = {"normalize": True, "hidden_units": 64 if inputs <= 32 else 128, "action_range": 1.0, "initial_std": 0.8}
+    network: Settings = {"normalize": True, "hidden_units": 64 if inputs <= 32 else 128}
+    network |= {"action_range": 1.0, "initial_std": 0.8}
     # An unbounded critic makes unfamiliar states look worse where rewards are negative, and the agent stops moving.
     network["activation"] = "tanh"
     if images:
