@@ -33,7 +33,7 @@ class Intrinsic(LearnedSignal):
         self._reader.update(experience.inputs, experience.transition_rows())
         rewards = self._errors(experience)
         peers = self._optimizer.peers
-        if self._settings.scale_rewards and (peers.table([rewards.any()]) if peers else rewards).any():
+        if self._settings.scale_rewards and (peers.table([bool(rewards.any())]) if peers else rewards).any():
             self._scale.divide(rewards, experience, experience.links[f"{self.name}_so_far"][: experience.size, 0])
         self._limit(rewards)
         self._add_up(rewards, experience)

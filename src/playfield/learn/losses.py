@@ -31,7 +31,7 @@ class Weights(NamedTuple):
     taught: float  # the share that is imitation of a teacher
 
 
-def clipped_surrogate(log_ratio: float, advantage: float, epsilon: float) -> tuple[float, float]:
+def clipped_surrogate(log_ratio: float | np.float32, advantage: float, epsilon: float) -> tuple[float, float]:
     """-min(r A, clip(r, 1 - epsilon, 1 + epsilon) A) for r = exp(`log_ratio`), and its derivative by `log_ratio`."""
     # The minimum is r A with r held below 1 + epsilon where A is positive, and above 1 - epsilon where it is negative.
     gain, limit = np.exp(np.float32(log_ratio)) * advantage, advantage + epsilon * abs(advantage)

@@ -83,3 +83,22 @@ class Arena(Protocol):
 
     def restore_games(self, snapshot: Tree, trainers: dict[str, Tree]) -> bool:
         """Also gives the trainers back their experience of those games. False if the snapshot doesn't fit."""
+
+
+class UnsavedGames:
+    """Part of an Arena whose trainers hold all that a checkpoint needs. Its games start again on resuming."""
+
+    def settle(self) -> None:
+        pass
+
+    def snapshot(self) -> None:
+        return None
+
+    def restore(self, snapshot: Tree | None) -> bool:
+        return True
+
+    def snapshot_games(self) -> None:
+        return None
+
+    def restore_games(self, snapshot: Tree, trainers: dict[str, Tree]) -> bool:
+        return False

@@ -125,7 +125,7 @@ class ClippedUpdate:
     def _targets(self, rollout: Rollout, rows: Array) -> tuple[Minibatch, Figures]:
         """All these rows as one minibatch."""
         estimates, following = self.critic.estimate(rollout), rollout.links["following"][: rollout.size]
-        returns, summed, figures = [], np.zeros(rollout.size, np.float32), {}
+        returns, summed, figures = [], np.zeros(rollout.size, np.float32), Figures()
         for index, (name, signal) in enumerate(self._signals.items()):
             values = estimates[:, index].copy()
             terminal = self.critic.terminal(rollout, name) & (not signal.outlasts_episodes)

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from playfield.envs.environment import Environment
-from playfield.formats.archive import Tree
 from playfield.learn.collector import Collector
 from playfield.learn.episodes import MAX_EPISODE_STEPS, Episode, endless
 from playfield.learn.evolution.genomes import Genome
 from playfield.learn.evolution.shares import Played
 from playfield.learn.evolution.trainer import Evolution
+from playfield.learn.trainer import UnsavedGames
 
 
-class Generations:
+class Generations(UnsavedGames):
     """Every individual plays the same levels, and the next generation others.
 
     Where there are several behaviors, each one's individual i plays in the same games as the others'.
@@ -68,18 +68,3 @@ class Generations:
         # They ended shortest first, and whoever reports on the last hundred should get a fair sample.
         shuffled = np.random.default_rng(0).permutation
         return {name: [own.episodes[at] for at in shuffled(len(own.episodes))] for name, own in played.items()}
-
-    def settle(self) -> None:
-        pass
-
-    def snapshot(self) -> None:
-        return None
-
-    def restore(self, snapshot: Tree | None) -> bool:
-        return True
-
-    def snapshot_games(self) -> None:
-        return None
-
-    def restore_games(self, snapshot: Tree, trainers: dict[str, Tree]) -> bool:
-        return False

@@ -7,21 +7,20 @@ from functools import cached_property
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from playfield.formats.archive import Tree
 from playfield.formats.models import weights_of
 from playfield.learn.curriculum import Syllabus
 from playfield.learn.episodes import Episode
 from playfield.learn.evolution.generations import Generations
 from playfield.learn.evolution.shares import joined
 from playfield.learn.peers import part_of
-from playfield.learn.trainer import Arena
+from playfield.learn.trainer import Arena, UnsavedGames
 from playfield.run.cluster.shifts import Round, RoundReport, Trial
 
 if TYPE_CHECKING:
     from playfield.run.cluster.crew import Crew
 
 
-class DistantArena(ABC):
+class DistantArena(UnsavedGames, ABC):
     """Each step takes one whole update or generation into the trainers, or else returns empty within a moment.
 
     So they can be saved at any time, and workers that start again lose only what they were playing.
@@ -54,21 +53,6 @@ class DistantArena(ABC):
         replies = self.crew.ask(self._orders)
         self.can_change_lesson, self._is_restarting = bool(replies), False
         return self._take_in(replies) if replies else {name: [] for name in self._trainers}
-
-    def settle(self) -> None:  # noqa: B027
-        pass
-
-    def snapshot(self) -> None:
-        return None
-
-    def restore(self, snapshot: Tree | None) -> bool:
-        return True
-
-    def snapshot_games(self) -> None:
-        return None
-
-    def restore_games(self, snapshot: Tree, trainers: dict[str, Tree]) -> bool:
-        return False
 
     @abstractmethod
     def _orders(self, are_new: bool) -> list[Any]: ...

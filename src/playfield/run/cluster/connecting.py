@@ -62,7 +62,7 @@ def privately() -> Iterator[None]:
     _import_ray()
     from ray._private import node, ray_constants
 
-    unstarted = {name: lambda *_, **__: None for name in _NOT_STARTED}
+    unstarted: dict[str, Any] = {name: lambda *_, **__: None for name in _NOT_STARTED}
     with (
         patch.dict(os.environ, _PRIVATE),
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # which was read on import
@@ -103,9 +103,7 @@ def _connect(ray: Any, address: str | None, cores: int | None, stack: ExitStack)
 @contextmanager
 def _own_token() -> Iterator[None]:
     """It keeps this machine's other users out. Ray would otherwise write one into the user's home."""
-    from ray._raylet import AuthenticationTokenLoader
-
-    forget = AuthenticationTokenLoader.instance().reset_cache
+    forget = importlib.import_module("ray._raylet").AuthenticationTokenLoader.instance().reset_cache
     with patch.dict(os.environ, RAY_AUTH_TOKEN=secrets.token_hex(32)):
         forget()
         try:

@@ -114,7 +114,8 @@ def _visit_paths(config: Config, visit: Callable[[str, Path], str], with_starts:
     for holder in filter(None, (game, *game.held_out.values(), game.test)):
         holder.parameters = {name: parameter(value) for name, value in holder.parameters.items()}
     for settings in filter(None, (config.default_settings, *config.behaviors.values())):
-        for source in filter(None, (settings.behavioral_cloning, settings.reward_signals.gail)):
+        sources: list[Any] = [settings.behavioral_cloning, settings.reward_signals.gail]
+        for source in filter(None, sources):
             name = source.demo_path
             source.demo_path = visit(name, dataset_folder(name) if name.startswith(PREFIX) else Path(name))
         settings.init_path = start(settings.init_path)

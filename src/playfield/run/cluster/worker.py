@@ -10,7 +10,7 @@ from typing import Any
 import ray
 from ray.train import get_context
 from ray.train.collective import broadcast_from_rank_zero
-from torch.distributed import Store
+from torch.distributed import Store  # type: ignore[attr-defined]
 
 from playfield.learn.optimizer import DivergenceError
 from playfield.learn.peers import PeerLostError, Peers
