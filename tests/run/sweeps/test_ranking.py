@@ -67,6 +67,7 @@ def test_the_winner_comes_from_fresh_seeds_and_not_from_the_search():
         ([(2,), (3,), (4,), (5,), (6,)], [(1,), (2,), (3,), (4,), 9], "3.00 s against the original's 4.00 s. That may"),
         ([(2,), (3,), (4,), (5,), (6,)], [(1,), (1,), (1,), 9, None], "Nothing beat the original's 4.00 s."),
         ([(4,)] * 5, [(4,)] * 5, "Nothing beat"),
+        ([(1,), (1,), (1,), 9, 9], [(4,)] * 5, "wins, with 4.00 s, where the original fails too often."),
         ([5] * 5, [7] * 5, "None reaches 10 reliably. Nearest: trial 2, with 7."),
     ],
 )

@@ -66,4 +66,6 @@ def verdict(record: Record) -> str:
     if winner is original:
         return f"Nothing beat the original's {before}."
     doubt = "" if winner.is_clearly_better else " That may be luck."
-    return f"Trial {winner.number} wins, with {own} against the original's {before}.{doubt}"
+    is_lost = math.isinf(original.estimate.mean)
+    rival = ", where the original fails too often" if is_lost else f" against the original's {before}"
+    return f"Trial {winner.number} wins, with {own}{rival}.{doubt}"
