@@ -175,10 +175,8 @@ def test_a_node_with_another_playfield_is_named(two_nodes, monkeypatch):
 @pytest.mark.skipif(sys.platform == "win32", reason="it signals a process group")
 def test_a_local_ray_is_private_and_quiet_and_leaves_nothing_after_ctrl_c():
     command = [sys.executable, "-m", "playfield", "train", "pick.py", "--workers", "2"]
-    stages = (
-        "max_steps: 1000000000\n    first_stage: {max_steps: 300}"  # the first's workers must give their cores back
-    )
-    write("pick.yaml", PPO.replace("max_steps: 8000", stages))
+    first_stage = "first_stage: {max_steps: 300}"  # its workers must give their cores back
+    write("pick.yaml", PPO.replace("8000", "1000000000") + first_stage)
     with Path("console").open("wb") as console:
         run = subprocess.Popen(command, stdout=console, stderr=console, start_new_session=True)
     try:
