@@ -24,7 +24,11 @@ def test_an_mp4_keeps_every_frame_its_colours_and_its_duration(tmp_path):
     write_video(tmp_path / "new" / "run.MP4", frames(50), 50)
     with av.open(tmp_path / "new" / "run.MP4") as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.codec_context.pix_fmt, container.duration) == ("h264", "yuv420p", av.time_base)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt, container.duration) == (
+            "h264",
+            "yuv420p",
+            av.time_base,
+        )
         decoded = [frame.to_ndarray(format="rgb24").mean(axis=(0, 1)) for frame in container.decode(stream)]
     np.testing.assert_allclose(decoded, [colour(number) for number in range(50)], atol=6)
 
