@@ -45,7 +45,8 @@ def test_an_array_may_be_overwritten_as_soon_as_it_is_sent(rows):
     copies = []
     for number in range(5):
         values[:] = number
-        copies.append(sent(values, device))
+        with torch.inference_mode():
+            copies.append(sent(values, device))
     for number, copy in enumerate(copies):
         assert torch.equal(copy.cpu(), torch.full(values.shape, float(number)))
 

@@ -17,7 +17,8 @@ def sent(values: Array | Tensor, device: torch.device) -> Tensor:
     source = values if isinstance(values, Tensor) else torch.from_numpy(values)
     if device.type != "cuda":
         return source if device.type == "cpu" else source.to(device)
-    pinned = torch.empty(source.shape, dtype=source.dtype, pin_memory=True)
+    with torch.inference_mode(False):  # that mode is a thread's own, and other threads write here
+        pinned = torch.empty(source.shape, dtype=source.dtype, pin_memory=True)
     if threads := min(source.nbytes // _BYTES_PER_THREAD, _COPYING_THREADS):
         map_slices(lambda part: pinned[part].copy_(source[part]), len(source), threads)
     else:

@@ -39,16 +39,24 @@ class Cluster(NamedTuple):
     is_local: bool  # it was started here, and ends with this context or one around it
 
 
+class Room(NamedTuple):
+    """For a sweep's trials."""
+
+    resources: dict[str, int]  # that each needs
+    slots: int  # how many can train at once
+    is_local: bool
+
+
 @contextmanager
-def connected(address: str | None = None, cores: int | None = None) -> Iterator[Cluster]:
-    """Join the cluster at `address`, or else start a Ray here with `cores`, by default all of them.
+def connected(address: str | None = None) -> Iterator[Cluster]:
+    """Join the cluster at `address`, or else start a Ray here.
 
     If the program has connected to Ray by itself, that connection is used and stays open.
     """
     with ExitStack() as stack:
         ray = _import_ray()
         if not ray.is_initialized():
-            _connect(ray, address, cores, stack)
+            _connect(ray, address, stack)
         nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU", 0) >= 1]
         is_local = any(_LOCAL.items() <= node["Labels"].items() for node in nodes)
         if not is_local:
@@ -77,7 +85,7 @@ def _import_ray() -> Any:
     return importlib.import_module("ray")
 
 
-def _connect(ray: Any, address: str | None, cores: int | None, stack: ExitStack) -> None:
+def _connect(ray: Any, address: str | None, stack: ExitStack) -> None:
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
     inherited: dict[str, str] = {}
     if address:
@@ -87,7 +95,7 @@ def _connect(ray: Any, address: str | None, cores: int | None, stack: ExitStack)
         short = "/tmp" if sys.platform == "darwin" else None  # its usual one is too long for a socket's path
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="ray", dir=short, ignore_cleanup_errors=True))
         stack.enter_context(_own_token())
-        options |= {"num_cpus": cores, "resources": _NO_TPUS, "object_store_memory": _OBJECT_STORE_BYTES}
+        options |= {"resources": _NO_TPUS, "object_store_memory": _OBJECT_STORE_BYTES}
         options |= {"include_dashboard": False, "_temp_dir": folder, "labels": _LOCAL}
         inherited["TMPDIR"] = folder  # so that a process that is killed leaves no files behind
     stack.enter_context(patch("ray._private.worker._worker_logs_enabled", False))  # it would print of each death

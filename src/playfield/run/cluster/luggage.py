@@ -31,14 +31,14 @@ class Luggage:
     thing: bytes | None  # the game, if it is a Python object
 
     @classmethod
-    def pack(cls, config: Config, with_starts: bool = True, with_files: bool = True) -> Self:
+    def pack(cls, config: Config, with_starts: bool = True, with_files: bool = True, with_game: bool = True) -> Self:
         """`config.game.env` is the game's full name, as in a plan. `with_starts` adds the models to start from.
 
-        Processes that work in this one's folder need no files, and then a game finds whatever else it opens.
+        Processes on this machine need no copy of the game, which then finds whatever else it opens.
         """
         config, files, places = config.model_copy(deep=True), dict[str, bytes](), dict[str, str]()
         env = require_harmless(config.game.env or "", "The config")
-        if with_files and is_own(env) and (file := file_of(env)):
+        if with_game and is_own(env) and (file := file_of(env)):
             folder = Path(file.resolved().path).parent
             sources = {*sources_of(env), *sources_of(file.path)}  # the second has the imports of a class from Python
             files |= {f"{_GAME}/{name}": _read(folder / name) for name in sources}

@@ -53,7 +53,7 @@ def spread(
     cluster = stack.enter_context(connected(workers.address))
     from playfield.run.cluster.crew import hired
 
-    luggage = Luggage.pack(config, with_starts=False, with_files=not cluster.is_local)
+    luggage = Luggage.pack(config, with_starts=False, with_files=not cluster.is_local, with_game=not cluster.is_local)
     job = Job(luggage, dict(arena.env.behaviors), pickled(encoders, "The encoder"))
     hardware = luggage.config.torch_settings
     hardware.threads = threads = _threads_each(cluster, workers.count, hardware.threads or 1)

@@ -19,7 +19,7 @@ from playfield.config.space import Varied, read_file, read_flag, read_mapping
 from playfield.envs.catalog import is_same_game, portable, require_harmless
 from playfield.envs.own_games import sources_of
 from playfield.formats.files import write_file
-from playfield.run.cluster.connecting import INSTALL_HINT, connected
+from playfield.run.cluster.connecting import INSTALL_HINT, Room, connected
 from playfield.run.interrupts import deferred_interrupts
 from playfield.run.options import Settings, assignments, named_target, plain
 from playfield.run.progress import showing_messages
@@ -114,11 +114,11 @@ def sweep(
         if trials or time_limit or not resume:
             record.most_trials, record.time_limit = trials or (None if time_limit else DEFAULT_TRIALS), time_limit
         record.finalists, record.final_seeds = finalists or record.finalists, final_seeds or record.final_seeds
-        resources, slots = _find_room(record, address, stack)
+        room = _find_room(record, address, stack)
         if not resume:
             folder = claim_sweep(results, run_id or name)
             stack.enter_context(folder.locked())
-        _see_through(record, folder, resources, slots, began)
+        _see_through(record, folder, room, began)
     return Sweep(folder.path, record)
 
 
@@ -183,8 +183,8 @@ def _resumed(folder: SweepFolder, request: Request, asked: Mapping[str, Any]) ->
     return record
 
 
-def _find_room(record: Record, address: str | None, stack: ExitStack) -> tuple[dict[str, int], int]:
-    """Connect to Ray. Returns what a trial needs, and how many can train at once."""
+def _find_room(record: Record, address: str | None, stack: ExitStack) -> Room:
+    """Connects to Ray."""
     devices = [changed(record.document, {})[0].torch_settings.device]
     devices += record.space["torch_settings.device"].examples if "torch_settings.device" in record.space else []
     cluster = stack.enter_context(connected(address))
@@ -197,10 +197,10 @@ def _find_room(record: Record, address: str | None, stack: ExitStack) -> tuple[d
         resources["GPU"], slots = 1, min(slots, int(ray.cluster_resources().get("GPU", 0)))
     if not slots:
         raise PlayfieldError(f"The config asks for a GPU, and Ray finds none on {place}.")
-    return resources, slots
+    return Room(resources, slots, cluster.is_local)
 
 
-def _see_through(record: Record, folder: SweepFolder, resources: dict[str, int], slots: int, began: float) -> None:
+def _see_through(record: Record, folder: SweepFolder, room: Room, began: float) -> None:
     with deferred_interrupts() as interrupted:
         from playfield.run.sweeps.agenda import Agenda
         from playfield.run.sweeps.tuning import carry_out
@@ -212,7 +212,7 @@ def _see_through(record: Record, folder: SweepFolder, resources: dict[str, int],
             f"Sweeping {portable(record.env)} into {folder.path} for {wording.aim(record)}, {slots} at once:{keys}"
         )
         if agenda.has_more:
-            carry_out(agenda, resources, slots, interrupted)
+            carry_out(agenda, room, interrupted)
         agenda.save()
     if agenda.is_hopeless:
         raise PlayfieldError(f"All {len(record.trials)} trials failed, so the sweep stopped. {record.trials[0].cause}")

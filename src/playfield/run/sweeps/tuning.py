@@ -12,6 +12,7 @@ from unittest.mock import patch
 from ray import tune
 
 from playfield.config.schema import HeldOutSettings
+from playfield.run.cluster.connecting import Room
 from playfield.run.cluster.luggage import Luggage
 from playfield.run.sweeps.agenda import Agenda
 from playfield.run.sweeps.record import Record, Trial
@@ -28,20 +29,23 @@ _ENVIRONMENT = {
 }
 
 
-def pack(record: Record) -> Luggage:
+def pack(record: Record, is_local: bool) -> Luggage:
     """Once for all trials, with any files that are among the choices."""
     config, choices = trial_config(record, {}), {key: values.examples for key, values in record.space.items()}
     config.game.test = HeldOutSettings(parameters=choices)
-    return Luggage.pack(config)
+    return Luggage.pack(config, with_game=not is_local)
 
 
-def carry_out(agenda: Agenda, resources: dict[str, int], slots: int, interrupted: Callable[[], bool]) -> None:
-    """Each trial gets the `resources`. It returns when all is done, or is hopeless, or is `interrupted`."""
+def carry_out(agenda: Agenda, room: Room, interrupted: Callable[[], bool]) -> None:
+    """It returns when all is done, or is hopeless, or is `interrupted`."""
+    resources, slots, is_local = room
     record, scheduler = agenda.record, stopping_rule()
     rules = Rules(record.stop_at, record.cores, record.unscored)
     for trial in record.trials:
         remember(scheduler, trial, rules)
-    work = tune.with_resources(tune.with_parameters(_trainable(), luggage=pack(record), rules=rules), resources)
+    work = tune.with_resources(
+        tune.with_parameters(_trainable(), luggage=pack(record, is_local), rules=rules), resources
+    )
     search = tune.TuneConfig(
         search_alg=_Searcher(agenda, partial(remember, scheduler, rules=rules), interrupted),
         scheduler=scheduler,

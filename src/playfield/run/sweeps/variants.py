@@ -56,6 +56,8 @@ def changed(document: Document, changes: Mapping[str, Any]) -> tuple[Config, Dra
 def trial_config(record: Record, changes: Mapping[str, Any]) -> Config:
     """Its only held-out set is the original's first, and it has no test set."""
     original, (config, _) = changed(record.document, {})[0].game, changed(record.document, changes)
+    if config.game.env != original.env:  # only the original's game is known to be trusted
+        raise PlayfieldError("game.env can't vary.")
     validation = next(iter(original.held_out.values()), HeldOutSettings())
     kept = {name: value for name, value in original.parameters.items() if name in record.unscored}
     validation.parameters = kept | validation.parameters
