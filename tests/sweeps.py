@@ -17,6 +17,7 @@ class Match(kit.Game):
         prize: float = 1
         senses: int = 1
         fault: str = "none"
+        beside: str = ""  # a file that it opens, without its ending
         guests: str = ""  # a folder, in which each of Ray's processes leaves its node's name and its own
 
     fields = [("side", int)]
@@ -26,6 +27,8 @@ class Match(kit.Game):
     def __init__(self, parameters):
         super().__init__(parameters)
         self.observation_size = parameters.senses
+        if parameters.beside:
+            open(os.path.join(os.path.dirname(__file__), parameters.beside + ".txt")).close()
         if "RAY_JOB_ID" not in os.environ:
             return
         if parameters.guests:

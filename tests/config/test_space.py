@@ -56,3 +56,8 @@ def test_drawn_numbers_are_short_and_stay_in_range():
     assert Range(low=0.99, high=0.9999).rounded(0.99876543) == 0.99877
     assert Range(low=0.12345, high=0.9).rounded(0.12346) == 0.12345
     assert repr(Range(low=1e6, high=3e6, whole=True).rounded(1234567)) == "1230000"
+
+
+def test_a_range_of_whole_numbers_holds_no_fraction():
+    whole = Range(low=5, high=15, whole=True)
+    assert [value in whole for value in (9, 9.0, 9.81, 16, "adam")] == [True, True, False, False, False]

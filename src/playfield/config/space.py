@@ -33,7 +33,8 @@ class Range(BaseModel):
         return [int(end) if self.whole else end for end in (self.low, self.high)]
 
     def __contains__(self, value: object) -> bool:
-        return is_number(value) and self.low <= float(str(value)) <= self.high
+        number = float(str(value)) if is_number(value) else math.nan
+        return self.low <= number <= self.high and (number.is_integer() or not self.whole)
 
     def rounded(self, value: float) -> float:
         """To three digits that matter, since it may end up in a config that people read."""

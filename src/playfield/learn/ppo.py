@@ -82,6 +82,8 @@ class PPO:
         self._explorer.observe(step, rows_seen=self.steps + self.pooled)
         if was_finished:  # it plays on for the sake of other behaviors
             rollout.clear()
+            if self._explorer.held:
+                self._explorer.held.clear()
             return None
         if self._has_peers:
             return None

@@ -69,8 +69,10 @@ def error(found, expected):
     return float((found - expected).norm() / expected.norm())
 
 
+@pytest.mark.parametrize("graphs", ["0", pytest.param("1", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("env", "settings"), CASES)
-def test_gradients_weights_and_figures_are_those_of_the_cpu(env, settings, monkeypatch):
+def test_gradients_weights_and_figures_are_those_of_the_cpu(env, settings, graphs, monkeypatch):
+    monkeypatch.setenv("PLAYFIELD_CUDA_GRAPHS", graphs)
     monkeypatch.setattr(trainers, "_teacher", ScriptedActor)
     expected, its_gradients = train(env, [*settings, "torch_settings.device=cpu"], monkeypatch, Optimizer, "_step")
     start = collector_for(env, *BASE, *settings).actors

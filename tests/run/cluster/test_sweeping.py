@@ -70,6 +70,8 @@ def test_a_killed_local_sweep_goes_on_to_a_quick_way_to_a_score_though_a_process
     write_match()
     command = [sys.executable, "-m", "playfield", "sweep", "match.py", "--seed", "112", "--stop-at", "3.5"]
     command += ["--vary", "learning_rate=0.03,0.05", "--vary", "fault=none,dies", "--trials", "2"]
+    command += ["--param", "beside=notes"]
+    Path("notes.txt").touch()
     with (
         tempfile.TemporaryDirectory(prefix="", ignore_cleanup_errors=True) as litter,
         subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": litter}) as sweeping,

@@ -120,6 +120,17 @@ def test_a_trials_time_leaves_out_compiling_and_evaluation(monkeypatch, updates)
     assert (points, stops) == ([(200, 0.125, 2, 0), (300, 0.1875, 3, 1), (400, 0.25, 4, 2)], [1])
 
 
+def test_an_evolution_that_ends_by_its_generations_is_scored_along_the_way(monkeypatch):
+    monkeypatch.setattr("playfield.run.sweeps.trial.PolicyActor.on_show", lambda *_: None)
+    points, score = [], SimpleNamespace(reward_mean=0, metrics={})
+    exam = SimpleNamespace(play=lambda _: {"a": score}, seed=0, env=SimpleNamespace(behaviors={"a": None}))
+    examiner = Examiner(exam, 10**9, Rules(None, 1, []), points.append, lambda: 0.0, generations=8)
+    for number in range(1, 9):
+        examiner.hear(Event("update", "a", 100 * number, None, {"Evolution/Generation": number}, None, None))
+    examiner.finish()
+    assert [point.share for point in points] == [eighth / 8 for eighth in range(2, 9)]
+
+
 @pytest.mark.slow
 def test_early_stopping_is_fair_to_trials_of_other_lengths():
     def decision(stop_at, point):

@@ -69,6 +69,11 @@ def test_mistakes_are_refused_before_ray_starts_and_leave_nothing(options, probl
     assert not Path("results").exists()
 
 
+def test_a_record_cannot_swap_the_game_for_a_file_that_nobody_named():
+    with pytest.raises(playfield.PlayfieldError, match="env can't vary"):
+        trial_config(made_up(), {"game.env": "stranger.py"})
+
+
 def test_a_sweep_is_neither_overwritten_nor_resumed_with_another_aim_nor_trusted():
     record = made_up(document={"game": {"env": str(Path("other.py").resolve())}})
     record.write(Path("results/mine/sweep.json"))

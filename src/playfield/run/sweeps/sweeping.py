@@ -205,11 +205,11 @@ def _see_through(record: Record, folder: SweepFolder, room: Room, began: float) 
         from playfield.run.sweeps.agenda import Agenda
         from playfield.run.sweeps.tuning import carry_out
 
-        agenda = Agenda(record, partial(record.write, folder.file), slots, began)
+        agenda = Agenda(record, partial(record.write, folder.file), room.slots, began)
         agenda.save()
         keys = "".join(f"\n  {key}={values}" for key, values in record.space.items())
         logger.info(
-            f"Sweeping {portable(record.env)} into {folder.path} for {wording.aim(record)}, {slots} at once:{keys}"
+            f"Sweeping {portable(record.env)} into {folder.path} for {wording.aim(record)}, {room.slots} at once:{keys}"
         )
         if agenda.has_more:
             carry_out(agenda, room, interrupted)

@@ -39,7 +39,7 @@ def run_trial(config: Config, seed: int, rules: Rules, report: Callable[[Point],
     # One thread's processor time is the same whatever else the machine does. Threads and GPUs work side by side.
     clock = time.thread_time if rules.cores == 1 and hardware.device == "cpu" else time.perf_counter
     with exam.env, one_torch_thread(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        examiner = Examiner(exam, _budget(config, list(exam.env.behaviors)), rules, report, clock)
+        examiner = Examiner(exam, _budget(config, list(exam.env.behaviors)), rules, report, clock, _generations(config))
         options: dict[str, Any] = {"results_dir": folder, "run_id": "trial", "settings": _NOTHING_KEPT}
         train(config.model_dump(), env=env, callback=examiner.hear, progress=False, **options)
         examiner.finish()
@@ -53,8 +53,16 @@ class Examiner:
     """
 
     def __init__(
-        self, exam: Exam, budget: int, rules: Rules, report: Callable[[Point], None], clock: Callable[[], float]
+        self,
+        exam: Exam,
+        budget: int,
+        rules: Rules,
+        report: Callable[[Point], None],
+        clock: Callable[[], float],
+        generations: int = 0,
     ) -> None:
+        """`budget` is in steps. Any limit of `generations` may come first."""
+        self._most_steps, self._generations = budget, generations
         self._exam, self._budget, self._rules, self._report, self._clock = exam, budget, rules, report, clock
         self._shares = _FOR_A_SCORE if rules.stop_at is None else _FOR_A_TIME
         self._policies: dict[str, Policy] = {}
@@ -73,6 +81,8 @@ class Examiner:
         if not is_first and event.statistics.keys() <= self._tags[name]:
             self._timed_steps, self._timed_seconds = self._timed_steps + steps, self._timed_seconds + seconds
         self._policies[name], self._heard_at[name], self._tags[name] = event.policy, event.steps, set(event.statistics)
+        if self._generations and (done := event.statistics.get("Evolution/Generation")):
+            self._budget = min(self._most_steps, round(self._steps * self._generations / done))
         if self._is_due() and self._rules.is_reached(self._examine(min(self._steps / self._budget, 1))):
             event.stop()
         self._resumed = self._clock()
@@ -98,6 +108,11 @@ class Examiner:
         self._examined_at = self._steps
         self._report(point := Point(self._steps, share, seconds, score))
         return point
+
+
+def _generations(config: Config) -> int:
+    everyone = filter(None, [*config.behaviors.values(), config.default_settings])
+    return max((getattr(each.hyperparameters, "generations", None) or 0 for each in everyone), default=0)
 
 
 def _budget(config: Config, behaviors: Sequence[str]) -> int:
