@@ -69,6 +69,7 @@ def _ppo(behaviors: Mapping[str, BehaviorSpec], pace: Pace, time_limit: int | No
     steps = _within(inputs * pace.steps_per_input, *pace.steps)
     buffer_size = _within(2 ** int(math.log2(steps / _UPDATES)), *pace.buffer_size)
     buffer_size = max(buffer_size, 16 * pace.games * agents)  # or each agent's piece is too short to judge
+    buffer_size = max(buffer_size, 2048 * is_continuous)  # with less, some seeds settle too soon
     # It looks a fifth of the longest episode ahead. Motor control needs less, and learns faster with less.
     horizon = _within((time_limit or 500) // 5, 30, 64 if is_continuous or pace is _COMPILED else 200)
 
