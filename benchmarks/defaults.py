@@ -69,7 +69,8 @@ def compare(name: str, seeds: list[int], patience: float, cap: float, folder: Pa
     with exam.env:
         runs = [ours(often, seed, folder / f"playfield-{seed}", cap=cap) for seed in seeds]
         playfield = [judge(run, playfield_candidate, exam, zoo["score"]) for run in runs]
-        cap = min(cap, patience * statistics.median(each["seconds"] for each in playfield))
+        allowed = patience * statistics.median(each["seconds"] for each in playfield)
+        cap = allowed if allowed < math.inf else cap
         runs = [theirs(zoo, seed, folder / f"sb3-{seed}", cap=cap) for seed in seeds]
         sb3 = [judge(run, peer_candidate, exam, zoo["score"]) for run in runs]
     return {"score": zoo["score"], "seeds": seeds, "cap": cap, "playfield": playfield, "sb3": sb3}
@@ -89,7 +90,7 @@ def main() -> None:
     parser.add_argument("--envs", nargs="+", choices=ZOO, default=list(ZOO))
     parser.add_argument("--seeds", type=lambda text: [int(seed) for seed in text.split(",")], default=[1, 2, 3])
     parser.add_argument("--patience", type=float, default=math.inf, help="the peer's time, over Playfield's median")
-    parser.add_argument("--cap", type=float, default=900, help="seconds after which any run is stopped")
+    parser.add_argument("--cap", type=float, default=900, help="seconds for a run, unless --patience says")
     parser.add_argument("--json", type=Path, default=OUT / "defaults.json")
     options = parser.parse_args()
     results: dict[str, Any] = {
