@@ -20,7 +20,7 @@ _PIP_CALLS: dict[str, list[tuple[list[str], dict[str, str]]]] = {
         (["--no-deps", "--no-build-isolation", "pufferlib==3.0.0"], _PUFFERLIB_BUILD),
     ],
     "sb3": [(["stable-baselines3==2.9.*", "sb3-contrib==2.9.*"], {})],
-    "envpool": [(["envpool==1.4.0"], {})],
+    "envpool": [(["envpool==1.2.5"], {})],  # as measured in the docs
     # Its exporter needs a PyTorch of its own time. The folder `mlagents` is demos.py's, and holds only the loader.
     "mlagents-learn": [(["mlagents==1.1.0", "torch~=2.2.1", "setuptools<70"], {})],
 }
