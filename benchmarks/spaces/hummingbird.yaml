@@ -1,4 +1,4 @@
-# playfield sweep hummingbird --space benchmarks/spaces/hummingbird.yaml --stop-at 80 --time-limit 400 --seed 101 --finalists 2 --final-seeds 4
+# playfield sweep hummingbird --space benchmarks/spaces/hummingbird.yaml --stop-at 80 --trials 20 --seed 101 --finalists 2
 max_steps: 1.4e6..3e6
 learning_rate: 0.007..0.028:log
 num_epoch: 1..2

@@ -1,4 +1,4 @@
-# playfield sweep racer --space benchmarks/spaces/racer.yaml --stop-at 220 --time-limit 400 --seed 101 --finalists 2 --final-seeds 4
+# playfield sweep racer --space benchmarks/spaces/racer.yaml --stop-at 220 --trials 20 --seed 101 --finalists 2
 max_steps: 1e6..3e6
 learning_rate: 0.002..0.012:log
 weight_decay: 0.05..0.5:log

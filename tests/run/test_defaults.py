@@ -67,9 +67,12 @@ def test_the_defaults_solve_the_classics(env, steps, score):
 
 
 @pytest.mark.slow
-def test_only_noise_that_keeps_its_direction_gets_the_car_up_the_mountain():
-    def reward(noise_steps):
-        options = {"seed": 1, "max_steps": 40_000, "settings": {"noise_steps": noise_steps, "game.held_out": {}}}
-        return playfield.train("gym:MountainCarContinuous-v0", **options).test.score.reward_mean
+def test_noise_that_keeps_its_direction_finds_the_mountains_top_at_once_and_learns_the_way():
+    def train(noise_steps, **settings):
+        settings |= {"noise_steps": noise_steps, "game.held_out": {}}
+        return playfield.train("gym:MountainCarContinuous-v0", seed=1, max_steps=40_000, settings=settings)
 
-    assert reward(1) < 10 < 85 < reward(30)
+    untaught = {"hyperparameters.learning_rate": 0, "game.test": None}
+    fresh, steady = (train(steps, **untaught).progress["MountainCarContinuous-v0"].reward for steps in (1, 30))
+    assert fresh < -20 < 20 < steady  # the top pays 100
+    assert train(30).test.score.reward_mean > 85

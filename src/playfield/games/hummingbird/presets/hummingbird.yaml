@@ -5,13 +5,13 @@ game:
   parameters: {layout: unity, stack: 2}
   held_out:
     validation: {episodes: 32}
-  held_out_interval: 520_000  # each game plays only a few episodes in all, too few for a curve
+  held_out_interval: 480_000  # each game plays only a few episodes in all, too few for a curve
   test: {}
 behaviors:
   Hummingbird:
-    max_steps: 2_600_000
+    max_steps: 2_400_000
     summary_freq: 100_000
-    checkpoint_interval: 260_000
+    checkpoint_interval: 240_000
     keep_checkpoints: 11
     hyperparameters:
       buffer_size: 8192
@@ -19,7 +19,7 @@ behaviors:
       num_epoch: 2
       optimizer: muon
       momentum: 0.8
-      learning_rate: 0.014
+      learning_rate: 0.02
       weight_decay: 0.03
       max_grad_norm: 1.0
       beta: 0.0
@@ -34,8 +34,9 @@ behaviors:
       frame_changes: true
       log_unit: 0.001
       normalize: true
+      hidden_units: 96
       action_range: 1.0
       initial_std: 0.7
     reward_signals:
       extrinsic:
-        gamma: 0.97
+        gamma: 0.973
